@@ -1,0 +1,1 @@
+"""Protocols, grids of fits, published values and claims."""

@@ -1,0 +1,1 @@
+"""Records in; text, Markdown, CSV, LaTeX and figures out."""

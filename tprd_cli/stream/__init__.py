@@ -1,0 +1,1 @@
+"""Regression on data that arrive in batches."""
