@@ -1,0 +1,140 @@
+"""What the commands share: options spelled alike, notes, progress and a check of output paths."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import click
+
+from tprd_cli.core.settings import MODELS, OPTIMIZERS, SOLVERS, Settings
+from tprd_cli.errors import InputError, SettingError
+from tprd_cli.report.figures import figure_format
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_DEFAULTS = Settings()
+_QUIET_SECONDS = 2  # Work that ends sooner shows no progress.
+
+
+def _nu(context: click.Context, option: click.Parameter, text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text  # Settings takes "auto", and refuses any other word.
+
+
+def _plot_path(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        figure_format(path)
+    return path
+
+
+def _choice(name: str, choices: tuple[str, ...], text: str) -> Decorator:
+    kind = click.Choice(choices, case_sensitive=False)
+    default = getattr(_DEFAULTS, name)
+    return click.option(f"--{name}", type=kind, default=default, show_default=True, help=text)
+
+
+def kernel_with(default: str) -> Decorator:
+    return click.option(
+        "--kernel",
+        default=default,
+        show_default=True,
+        help="linear, se, dse, matern12, matern32, matern52, nn or periodic. Add -ard for one "
+        "length-scale per input; join kernels with +.",
+    )
+
+
+data = click.argument("data")
+target = click.option("--target", metavar="COL", help="The column to predict.  [default: the last]")
+drop = click.option("--drop", metavar="COL", multiple=True, help="Leave a column out; repeatable.")
+model = _choice("model", MODELS, "The Gaussian process, a t process, or the robust one.")
+nu = click.option(
+    "--nu",
+    default=f"{_DEFAULTS.nu:g}",
+    metavar="NU|auto",
+    show_default=True,
+    callback=_nu,
+    help="Degrees of freedom of a t process; auto learns them.",
+)
+kernel = kernel_with(_DEFAULTS.kernel)
+optimizer = _choice("optimizer", OPTIMIZERS, "gd is the paper's gradient descent.")
+solver = _choice("solver", SOLVERS, "auto is exact but for large tables.")
+seed = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=_DEFAULTS.seed,
+    show_default=True,
+    help="Seeds every random choice.",
+)
+test_fraction = click.option(
+    "--test-fraction",
+    type=float,
+    metavar="FRACTION",
+    help="The share of rows held out for testing.",
+)
+outliers = click.option(
+    "--outliers",
+    type=float,
+    default=0.0,
+    metavar="FRACTION",
+    help="Shift this share of the training targets by three standard deviations.",
+)
+save = click.option("--save", metavar="PATH", help="Write the model, for tprd predict.")
+plot = click.option(
+    "--plot", metavar="PATH", callback=_plot_path, help="Draw a figure: .png, .pdf or .svg."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def note(sentence: str) -> None:
+    click.echo(f"Note: {sentence}", err=True)
+
+
+@contextmanager
+def progress(what: str, total: int | None = None, unit: str = "step") -> Iterator[Any]:
+    """Gives `advance(count=1)`. A log, unlike a terminal, gets an update only now and then."""
+    from tqdm import tqdm
+
+    interval = 0.2 if sys.stderr.isatty() else 10
+    with tqdm(
+        desc=what,
+        total=total,
+        unit=f" {unit}s",
+        delay=_QUIET_SECONDS,
+        mininterval=interval,
+        maxinterval=10 * interval,
+        leave=False,
+    ) as bar:
+        yield bar.update
+
+
+def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path]) -> None:
+    """Refuses, before any work, a path that cannot be written or would replace a file in use."""
+    in_use = {_identity(path) for path in inputs}
+    for path in (path for path in outputs if path is not None):
+        if path in ("", "-"):
+            raise SettingError(f'"{path}" is not a name for a file to write.')
+        if _identity(path) in in_use:
+            raise SettingError(f"Cannot write {path}: this command already uses that file.")
+        in_use.add(_identity(path))
+        destination = Path(path).resolve()
+        if destination.exists() and not (destination.is_file() and os.access(path, os.W_OK)):
+            raise InputError(f"Cannot write {path}: it is read-only, or not a regular file.")
+        try:
+            TemporaryFile(dir=destination.parent).close()
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _identity(path: str | Path) -> object:
+    """The same for every name of one file: links, another case, a redirected standard input."""
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == "-" else Path(path).stat()
+    except OSError:
+        return Path(path).resolve()
+    return status.st_dev, status.st_ino

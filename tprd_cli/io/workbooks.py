@@ -1,0 +1,43 @@
+"""The rows of a spreadsheet, as the text that a CSV export would hold."""
+
+import os
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from tprd_cli.errors import InputError
+from tprd_cli.io.cells import quoted
+from tprd_cli.io.layout import Row
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def sheet_rows(path: str | os.PathLike[str], note: Callable[[str], None]) -> Iterator[Row]:
+    """The first visible sheet that is not empty, with its own row numbers."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with Path(path).open("rb") as file:
+            workbook = CalamineWorkbook.from_filelike(file)
+        visible = [s for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = (workbook.get_sheet_by_name(s.name, load_merged_cells=True) for s in visible)
+        filled = (sheet for sheet in sheets if sheet.height)
+        sheet, another = next(filled, None), next(filled, None)
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook ({error}).") from None
+    if sheet is None or sheet.start is None:
+        return
+    if another is not None:
+        note(f"Read only the first sheet of {path}, {quoted(sheet.name)}.")
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:  # A cell merged downwards holds for all its rows.
+            row[left : left + 1] = rows[top][left : left + 1]
+    for line, cells in enumerate(rows, start=1):
+        yield line, [_text(cell) for cell in cells[sheet.start[1] :]]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
