@@ -1,3 +1,17 @@
 """Gaussian and Student-t process regression for tables."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tprd_cli.api import DataWarning, fit, load
+
 __version__ = "0.1.0"
+__all__ = ["DataWarning", "fit", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports NumPy only when it is needed, which `tprd --version` does not."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("tprd_cli.api"), name)

@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_ISREG
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -91,6 +92,11 @@ plot = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
+def write(result: str) -> None:
+    """Prints in UTF-8 whatever the locale, so that tprd can read its own output."""
+    click.echo(result.encode(errors="replace"), nl=False)
+
+
 def note(sentence: str) -> None:
     click.echo(f"Note: {sentence}", err=True)
 
@@ -129,6 +135,14 @@ def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[str | P
             TemporaryFile(dir=destination.parent).close()
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def check_standard_output(inputs: Iterable[str | Path]) -> None:
+    """Refuses `>> input`, which would feed the output back in without end."""
+    with suppress(OSError):
+        status = os.fstat(sys.stdout.fileno())
+        if S_ISREG(status.st_mode) and (status.st_dev, status.st_ino) in map(_identity, inputs):
+            raise SettingError("The output is redirected to the input file; choose another.")
 
 
 def _identity(path: str | Path) -> object:

@@ -11,7 +11,7 @@ from tprd_cli.io.dates import read_dates
 from tprd_cli.io.numbers import read_numbers
 from tprd_cli.io.table import Table
 
-KINDS = ("number", "date", "category")
+KINDS = ("number", "date", "category", "grade")
 _SAMPLE = 2000  # cells that decide a column's kind
 
 
@@ -25,15 +25,24 @@ class Column:
 
     @property
     def width(self) -> int:
-        """Array columns: one for each level, and a spare for levels that are new."""
-        return len(self.levels) + 1
+        """Array columns: a category has one for each level, and a spare for new levels."""
+        return len(self.levels) + 1 if self.kind == "category" else 1
 
     def read(self, table: Table, column: int, advice: str = "") -> NDArray[np.float64]:
         """Numbers, days, or each label's place among the levels; NaN where a cell is missing."""
+        if self.kind == "grade":
+            return self._grades(table, column)
         if self.kind != "category":
             return (read_dates if self.kind == "date" else read_numbers)(table, column, advice)
         places = {None: np.nan} | {level: i for i, level in enumerate(self.levels)}
         return np.array([places.get(x, len(self.levels)) for x in labels(table, column)], float)
+
+    def _grades(self, table: Table, column: int) -> NDArray[np.float64]:
+        """The levels count as 1, 2, 3 and so on, and may also be written that way."""
+        grades = {level: str(grade) for grade, level in enumerate(self.levels, start=1)}
+        cells = [grades.get(canonical(str(cell)), str(cell)) for cell in table.columns[column]]
+        only = replace(table, names=[self.name], columns=[np.array(cells, dtype=object)])
+        return read_numbers(only, 0)
 
     def extended(self, table: Table, column: int) -> "Column":
         """With the labels of this table among its levels."""

@@ -1,6 +1,5 @@
 """From a table's columns to the core's standardised array, the same way for every table."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tprd_cli.core.scaling import Scale
 from tprd_cli.errors import InputError
 from tprd_cli.io.cells import quoted
 from tprd_cli.io.columns import KINDS, Column
@@ -32,14 +30,6 @@ class Encoding:
     target: str
     header: tuple[str, ...]  # every column of the training table
     has_header: bool
-
-    @classmethod
-    def of(cls, inputs: Sequence[Column], values: Floats, table: Table, target: str) -> "Encoding":
-        """Standardises with the mean and spread of `values`, which has one column per input."""
-        scales = [Scale.of(column) for column in values.T]
-        centre, spread = np.array([(scale.centre, scale.spread) for scale in scales]).T
-        header, has_header = tuple(table.names), table.origin.has_header
-        return cls(tuple(inputs), centre, spread, target, header, has_header)
 
     @property
     def names(self) -> list[str]:

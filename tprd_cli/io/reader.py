@@ -39,12 +39,13 @@ def read_batches(
     *,
     expected: Collection[str] = (),
     note: Note = _ignore,
+    name: str | None = None,
 ) -> Iterator[Table]:
     """At least one batch, each of `size` rows but the last. The path "-" is standard input.
 
     `expected` are column names that help to find the header; `note` hears what was skipped.
     """
-    origin = Origin("standard input" if path == "-" else str(path))
+    origin = Origin(name or ("standard input" if path == "-" else str(path)))
     is_file = path != "-" and Path(path).is_file()
     if is_file:
         origin.reread = partial(read_batches, path, expected=expected)

@@ -29,19 +29,21 @@ def open_batches(
         step = size or len(table)
         return (table.take(slice(i, i + step)) for i in range(0, len(table), step))
     if is_built_in(data):
-        return read_batches(packaged(f"data/{data}.csv"), size)
+        return read_batches(packaged(f"data/{data}.csv"), size, name=data)
     if data != "-" and not Path(data).exists():
         raise InputError(f"{data} is neither a file nor a built-in set ({', '.join(NAMES)}).")
     return read_batches(data, size, expected=expected, note=note)
 
 
-def read_training(data: str, target: str | None, drop: Collection[str], note: Note) -> Training:
+def read_training(
+    data: str, target: str | None, drop: Collection[str], note: Note, *, graded: bool = False
+) -> Training:
     """All of DATA, encoded. `note` hears of everything that was left out."""
     expected = [*drop, *filter(None, [target])]
     table = concatenate(open_batches(data, expected=expected, note=note))
     if not table.origin.has_header:
         note(f'{table.origin.name} has no header, so its columns are "column 1" and so on.')
-    training = prepare(table, target, drop)
+    training = prepare(table, target, drop, graded=graded)
     for sentence in training.notes:
         note(sentence)
     return training

@@ -42,6 +42,10 @@ class Table:
     def take(self, rows: slice | NDArray[Any]) -> "Table":
         return replace(self, columns=[c[rows] for c in self.columns], lines=self.lines[rows])
 
+    def named(self, header: Sequence[str]) -> "Table":
+        origin = replace(self.origin, has_header=True)
+        return replace(self, origin=origin, names=column_names(header))
+
     def index(self, name: str) -> int:
         """The column of that name. Without a header, "3" also means the third."""
         if name in self.names:

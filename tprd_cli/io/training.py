@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from shlex import quote
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.core.scaling import Scale
 from tprd_cli.errors import InputError, SettingError
 from tprd_cli.io.cells import is_missing, quoted
 from tprd_cli.io.columns import Column, is_identifier, kind_of
@@ -18,13 +21,26 @@ from tprd_cli.io.table import Table, counted
 
 @dataclass(frozen=True)
 class Training:
-    """The complete rows: X encoded, y in its own units, and each row's line in the file."""
+    """The complete rows: `values` as `Column.read` gives them, y in its own units."""
 
+    source: str
     encoding: Encoding
-    X: Floats
+    values: Floats
     y: Floats
     lines: NDArray[np.int64]
     notes: list[str]
+
+    @cached_property
+    def X(self) -> Floats:
+        return self.encoding.expand(self.values)
+
+    def take(self, rows: NDArray[np.intp]) -> "Training":
+        """Some of the rows, standardised afresh."""
+        values = self.values[rows]
+        encoding = replace(self.encoding, **_scales(values))
+        return replace(
+            self, encoding=encoding, values=values, y=self.y[rows], lines=self.lines[rows]
+        )
 
 
 def prepare(
@@ -33,15 +49,20 @@ def prepare(
     drop: Collection[str] = (),
     *,
     keep_constant: bool = False,
+    graded: bool = False,
 ) -> Training:
-    """The target is the last column by default. Keep constant columns if more rows will come."""
+    """The target is the last column by default.
+
+    `keep_constant` is for a table with more rows to come. `graded` reads labels as 1, 2, 3 in
+    alphabetical order, as the paper does with Servo's letters.
+    """
     at, positions = _choose(table, target, drop)
     notes: list[str] = []
     if isinstance(table.columns, np.ndarray) and np.isfinite(table.columns).all():
         inputs = [Column(table.names[j]) for j in positions]
         values, lines = table.columns[[*positions, at]].T, table.lines
     else:
-        inputs, values, lines = _read(table, positions, at, notes)
+        inputs, values, lines = _read(table, positions, at, notes, graded)
     if len(values) < 2:
         rows = counted(len(values), "complete row")
         raise InputError(f"{table.origin.name} has {rows}; a fit needs at least 2.")
@@ -54,9 +75,15 @@ def prepare(
     if not inputs:
         raise InputError(" ".join([f"{table.origin.name} has no input to learn from.", *notes]))
 
-    encoding = Encoding.of(inputs, values, table, table.names[at])
+    encoding = Encoding(
+        inputs=tuple(inputs),
+        target=table.names[at],
+        header=tuple(table.names),
+        has_header=table.origin.has_header,
+        **_scales(values),
+    )
     encoding.check_limits(table)
-    return Training(encoding, encoding.expand(values), y, lines, notes)
+    return Training(table.origin.name, encoding, values, y, lines, notes)
 
 
 def _choose(table: Table, target: str | None, drop: Collection[str]) -> tuple[int, list[int]]:
@@ -69,7 +96,7 @@ def _choose(table: Table, target: str | None, drop: Collection[str]) -> tuple[in
 
 
 def _read(
-    table: Table, positions: list[int], at: int, notes: list[str]
+    table: Table, positions: list[int], at: int, notes: list[str], graded: bool
 ) -> tuple[list[Column], Floats, NDArray[np.int64]]:
     """The usable inputs, and the complete rows' values (target last) and lines."""
     is_numeric = kind_of(table, at) == "number"
@@ -85,6 +112,8 @@ def _read(
     for j in positions:
         name = table.names[j]
         column = Column(name, kind_of(table, j)).extended(table, j)
+        if graded and column.kind == "category":
+            column = Column(name, "grade", tuple(sorted(column.levels)))
         cells = column.read(table, j, f", or leave the column out with --drop {quote(name)}")
         if 2 * (gaps := int(np.isnan(cells[known]).sum())) > known.sum():
             notes.append(_left_out(name, f"has no value in {gaps:,} of {known.sum():,} rows"))
@@ -104,6 +133,12 @@ def _read(
             seen, values[:, k] = np.unique(values[:, k], return_inverse=True)
             inputs[k] = replace(column, levels=tuple(column.levels[int(i)] for i in seen))
     return inputs, values, table.lines[complete]
+
+
+def _scales(values: Floats) -> dict[str, Any]:
+    scales = [Scale.of(column) for column in values.T]
+    centre, spread = np.array([(scale.centre, scale.spread) for scale in scales]).T
+    return {"centre": centre, "spread": spread}
 
 
 def _left_out(name: str, reason: str) -> str:

@@ -1,0 +1,89 @@
+"""`tprd fit`."""
+
+import json
+from typing import Any
+
+import click
+
+from tprd_cli.cli import options
+from tprd_cli.core.settings import Settings
+from tprd_cli.experiments.assessment import assess
+from tprd_cli.experiments.protocol import Outliers, Protocol
+from tprd_cli.experiments.published import published_rows
+from tprd_cli.io.catalogue import PAPER_SETS
+from tprd_cli.io.sources import is_built_in, read_training
+from tprd_cli.report.figures import save_figure
+from tprd_cli.report.fit_plots import fit_figure
+from tprd_cli.report.summary import fit_summary, paper_summary
+
+
+@click.command()
+@options.data
+@options.target
+@options.drop
+@options.model
+@options.nu
+@options.kernel
+@options.optimizer
+@options.solver
+@options.test_fraction
+@options.outliers
+@options.seed
+@options.save
+@options.plot
+@options.as_json
+def fit(
+    data: str,
+    target: str | None,
+    drop: tuple[str, ...],
+    test_fraction: float | None,
+    outliers: float,
+    save: str | None,
+    plot: str | None,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Fit a model to a table, and say how good it is.
+
+    DATA is a CSV, text or Excel file, - for standard input, or a built-in set. A file is scored
+    by leaving each row out in turn; --test-fraction or --outliers holds out test rows instead.
+    The paper's sets (servo, stock, wine, airfoil, yacht, space, concrete) follow its protocol:
+    at most 400 rows, a fifth of them for testing.
+
+    \b
+    Examples:
+      tprd fit runs.csv --target yield --save runs.tprd --plot runs.png
+      tprd fit runs.xlsx --drop operator --model robust
+      tprd fit --model tprd --nu 10 --kernel dse servo
+    """
+    settings = Settings(**choices)
+    as_in_paper = is_built_in(data) and data in PAPER_SETS
+    protocol = None
+    if as_in_paper or outliers or test_fraction is not None:
+        protocol = Protocol(
+            subset=Protocol.subset if as_in_paper else None,
+            test_fraction=Protocol.test_fraction if test_fraction is None else test_fraction,
+            outliers=Outliers(outliers),
+        )
+    options.check_outputs([save, plot], inputs=[data])
+
+    training = read_training(data, target, drop, options.note, graded=as_in_paper)
+    with options.progress("Fitting") as advance:
+        assessment = assess(training, settings, protocol, advance)
+    model = assessment.model
+    for sentence in model.predictor.notes:
+        options.note(sentence)
+
+    record = {"data": training.source, **assessment.record()}
+    if as_in_paper:
+        comparable = target is None and not drop
+        setting = data, settings.model, settings.nu, settings.kernel, outliers
+        record["published"] = published_rows(*setting) if comparable else {}
+    if save:
+        model.save(save)
+    if plot:
+        test = (assessment.observed, assessment.prediction) if protocol else None
+        save_figure(fit_figure(model, assessment.training, test), plot)
+
+    summary = paper_summary if as_in_paper else fit_summary
+    options.write(json.dumps(record, indent=2) + "\n" if as_json else summary(record))

@@ -1,0 +1,72 @@
+"""`tprd outliers`."""
+
+import json
+from typing import Any
+
+import click
+
+from tprd_cli.cli import options
+from tprd_cli.core.settings import Settings
+from tprd_cli.errors import SettingError
+from tprd_cli.experiments.assessment import assess
+from tprd_cli.io.sources import read_training
+from tprd_cli.report.figures import save_figure
+from tprd_cli.report.fit_plots import fit_figure
+from tprd_cli.report.summary import outlier_summary, outlier_table
+
+
+@click.command()
+@options.data
+@options.target
+@options.drop
+@options.kernel
+@options.solver
+@options.seed
+@options.save
+@options.plot
+@click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
+@options.as_json
+def outliers(
+    data: str,
+    target: str | None,
+    drop: tuple[str, ...],
+    save: str | None,
+    plot: str | None,
+    as_csv: bool,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """List the rows whose target disagrees with the rest.
+
+    Fits the robust model to all of DATA, and prints each row that is more likely an outlier than
+    not: its line in the file, its value, and the value that the other rows predict.
+
+    \b
+    Examples:
+      tprd outliers runs.csv --target yield --plot suspects.png
+      tprd outliers runs.xlsx --csv > suspects.csv
+    """
+    settings = Settings(model="robust", **choices)
+    if as_csv and as_json:
+        raise SettingError("Choose one of --csv and --json.")
+    options.check_outputs([save, plot], inputs=[data])
+
+    training = read_training(data, target, drop, options.note)
+    with options.progress("Fitting") as advance:
+        assessment = assess(training, settings, on_step=advance)
+    model, found = assessment.model, assessment.outliers()
+    for sentence in model.predictor.notes:
+        options.note(sentence)
+
+    if save:
+        model.save(save)
+    if plot:
+        save_figure(fit_figure(model, training), plot)
+    if as_json:
+        options.write(json.dumps({"outliers": found}, indent=2) + "\n")
+    elif as_csv:
+        options.write(outlier_table(found).csv())
+    else:
+        options.write(
+            outlier_summary(found, training.source, model.encoding.target, len(training.y))
+        )

@@ -1,0 +1,48 @@
+"""`tprd predict`."""
+
+import click
+
+from tprd_cli.api import load
+from tprd_cli.cli import options
+from tprd_cli.errors import SettingError
+from tprd_cli.io.remarks import Remarks
+from tprd_cli.io.sources import open_batches
+from tprd_cli.report.predictions import RESULTS, prediction_csv, result_names
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@click.option(
+    "--level",
+    type=float,
+    default=0.95,
+    show_default=True,
+    help="The probability that a new observation lies between lower and upper.",
+)
+def predict(model_file: str, file: str, level: float) -> None:
+    """Predict the rows of a table from a saved model.
+
+    FILE is a CSV, text or Excel file, or - for standard input; its columns are matched by name.
+    Prints CSV: the columns of FILE, then mean, sd, lower and upper for a new observation, and
+    curve_sd for the noise-free curve, all in the target's units.
+
+    \b
+    Examples:
+      tprd predict runs.tprd planned.csv > predicted.csv
+      tprd predict runs.tprd planned.xlsx --level 0.9
+    """
+    if not 0 < level < 1:
+        raise SettingError(f"--level must lie between 0 and 1, such as 0.95, not {level:g}.")
+    options.check_standard_output(inputs=[file])
+    model, remarks = load(model_file), Remarks()
+    batches = open_batches(file, expected=model.encoding.names, note=options.note)
+    with options.progress("Predicting", unit="row") as advance:
+        for number, table in enumerate(batches):
+            prediction = model.predict_table(table, remarks)
+            if number == 0 and (names := result_names(table)) != RESULTS:
+                options.note(f"To keep the input's names, the results are {', '.join(names)}.")
+            options.write(prediction_csv(table, prediction, level, header=number == 0))
+            advance(len(table))
+    for sentence in remarks.notes("Left the results empty in"):
+        options.note(sentence)

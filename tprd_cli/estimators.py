@@ -1,0 +1,97 @@
+"""scikit-learn estimators, for pipelines and searches."""
+
+import warnings
+from typing import Any, Self
+
+from tprd_cli import api
+from tprd_cli.core.arrays import Array
+from tprd_cli.core.fitting import fit
+from tprd_cli.core.settings import Settings
+from tprd_cli.io.frames import as_table
+from tprd_cli.io.training import prepare
+
+try:
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError('The estimators need scikit-learn: pip install "tprd[sklearn]".') from error
+
+
+class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Predicts with `model_`, which also has `save` and whole predictive distributions."""
+
+    model_: api.Model
+
+    def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """The mean and, if asked, the standard deviation of a new observation, noise included."""
+        check_is_fitted(self)
+        prediction = self.model_.predict(validate_data(self, X, reset=False))
+        return (prediction.mean, prediction.sd) if return_std else prediction.mean
+
+
+class _BatchRegressor(_Regressor):
+    _model: str
+    model_: api.FittedModel
+
+    def __init__(
+        self,
+        kernel: str = Settings.kernel,
+        *,
+        optimizer: str = Settings.optimizer,
+        solver: str = Settings.solver,
+        seed: int = Settings.seed,
+    ) -> None:
+        self.kernel = kernel
+        self.optimizer = optimizer
+        self.solver = solver
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Standardises X, (rows, inputs), and y, (rows,), and learns the hyperparameters."""
+        settings = Settings(model=self._model, **self.get_params())
+        X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
+        table = as_table(X, y)
+        if hasattr(self, "feature_names_in_"):
+            table = table.named([*self.feature_names_in_, "y"])
+        training = prepare(table, keep_constant=True)
+        self.model_ = api.FittedModel(training.encoding, fit(training.X, training.y, settings))
+        self.n_iter_ = self.model_.iterations
+        for note in self.model_.predictor.notes:
+            warnings.warn(note, api.DataWarning, stacklevel=2)
+        return self
+
+
+class GPRegressor(_BatchRegressor):
+    """Gaussian process regression. The parameters are the options of `tprd fit`."""
+
+    _model = "gpr"
+
+
+class TPRegressor(_BatchRegressor):
+    """Student-t process regression with dependent noise (TPRD; Tang et al. 2016)."""
+
+    _model = "tprd"
+
+    def __init__(
+        self,
+        kernel: str = Settings.kernel,
+        *,
+        nu: float | str = Settings.nu,
+        optimizer: str = Settings.optimizer,
+        solver: str = Settings.solver,
+        seed: int = Settings.seed,
+    ) -> None:
+        super().__init__(kernel, optimizer=optimizer, solver=solver, seed=seed)
+        self.nu = nu
+
+
+class RobustRegressor(_BatchRegressor):
+    """A Gaussian process that discounts outliers in y."""
+
+    _model = "robust"
+
+    @property
+    def outlier_probability_(self) -> Array:
+        """One for each training row."""
+        check_is_fitted(self)
+        return self.model_.outlier_probability
