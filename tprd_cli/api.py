@@ -14,6 +14,7 @@ from tprd_cli.core.fitted import Fit
 from tprd_cli.core.kernels import Hyperparameters
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.settings import Settings
+from tprd_cli.errors import InputError
 from tprd_cli.io.encoding import Encoding
 from tprd_cli.io.frames import as_table
 from tprd_cli.io.model_files import Predictor, read_model, write_model
@@ -138,6 +139,8 @@ def fit(
         InputError: a `ValueError` whose message names what is wrong, and where.
     """
     settings = Settings(model, nu, kernel, optimizer, solver, seed)
+    if y is None:
+        raise InputError("y must be the target's values, or the name of a column of X.")
     training = prepare(as_table(X), y) if isinstance(y, str) else prepare(as_table(X, y))
     fitted = fitting.fit(training.X, training.y, settings, groups=training.encoding.groups)
     _warn([*training.notes, *fitted.notes])

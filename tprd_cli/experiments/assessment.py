@@ -31,6 +31,9 @@ class Assessment:
         """`nll`, `mse` and the hyperparameters are standardised; the rest has y's units."""
         fitted, y = self.model.predictor, self.training.y
         scores = _scores(self.observed, self.prediction)
+        relevance = self.model.relevance()
+        # An input that is pure noise seldom gets more relevance than this.
+        by_chance = 4 * fitted.noise_sd / fitted.target.spread / math.sqrt(len(y))
         return {
             "target": self.model.encoding.target,
             "inputs": self.model.encoding.names,
@@ -51,7 +54,8 @@ class Assessment:
             "baseline": _scores(self.observed, self._baseline()),
             "noise_sd": fitted.noise_sd,
             "signal": self._has_signal(),
-            "relevance": self.model.relevance(),
+            "relevance": relevance,
+            "minor_inputs": [name for name in relevance if relevance[name] < max(0.05, by_chance)],
             "suspect_rows": self.training.lines[self.model.suspect].tolist(),
         }
 
@@ -73,13 +77,17 @@ class Assessment:
         return Prediction(mean, ones, ones).in_units(scale)
 
     def _has_signal(self) -> bool:
-        """Whether leaving one out beats the mean by a nat per hyperparameter, as in AIC."""
+        """Whether leaving one out halves the mean's error, or beats it by BIC's penalty.
+
+        The hyperparameters have seen every row, so pure noise, too, beats the mean a little.
+        """
         fitted, trusted = self.model.predictor, ~self.model.suspect
         y, mean = self.training.y[trusted], fitted.leave_one_out().mean[trusted]
         if len(y) < 2 or y.min() == y.max():
             return False
         spread = Scale.of(y).spread * len(y) / (len(y) - 1)
-        return _root_mean_square(y - mean) < spread * math.exp(-len(fitted.theta) / len(y))
+        by_chance = len(y) ** (-len(fitted.theta) / (2 * len(y)))
+        return bool(_root_mean_square(y - mean) < spread * max(0.5, by_chance))
 
 
 def assess(

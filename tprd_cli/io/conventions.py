@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from tprd_cli.io.table import Table
+from tprd_cli.io.table import Cells, Table
+
+_GLANCE = 200  # cells that nearly always settle it
 
 
 @dataclass(frozen=True)
@@ -22,31 +24,30 @@ class Convention:
 
     def settle(self, table: Table, column: int) -> str | None:
         """The column's own cells decide; failing that the other columns, then later rows."""
-        origin, key = table.origin, (self.name, column)
-        answer = origin.conventions.get(key) or self._vote(table, [column])
-        if not answer and origin.separator and self.doubtful_row(table, column) is not None:
-            everything = range(len(table.names))
-            votes = (
-                self._vote(part, [column]) or self._vote(part, everything)
-                for part in chain([table], origin.reread())
-            )
-            answer = next(filter(None, votes), None)
+        known, key, cells = table.origin.conventions, (self.name, column), table.columns[column]
+        answer = known.get(key) or self._vote([cells[:_GLANCE]]) or self._vote([cells])
+        if not answer and table.origin.separator and self.doubtful_row(cells) is not None:
+            answer = self._of_file(table)
         if answer:
-            origin.conventions[key] = answer
+            known[key] = answer
         return answer
 
-    def doubtful_row(self, table: Table, column: int) -> int | None:
-        text = _text(table, column)
+    def doubtful_row(self, cells: Cells) -> int | None:
+        text = _text(cells)
         found = self.doubt.search(text)
         return text.count("\n", 0, found.start()) if found else None
 
-    def _vote(self, table: Table, columns: Iterable[int]) -> str | None:
+    def _of_file(self, table: Table) -> str | None:
+        known, key = table.origin.conventions, (self.name, None)
+        if key not in known:
+            votes = (self._vote(part.columns) for part in chain([table], table.origin.reread()))
+            known[key] = next(filter(None, votes), None)
+        return known[key]
+
+    def _vote(self, columns: Iterable[Cells]) -> str | None:
         """By majority, so that the odd cell out is the one that is reported."""
-        votes = Counter(
-            found.lastgroup
-            for column in columns
-            for found in islice(self.proof.finditer(_text(table, column)), 25)
-        )
+        proofs = (islice(self.proof.finditer(_text(cells)), 25) for cells in columns)
+        votes = Counter(found.lastgroup for found in chain.from_iterable(proofs))
         return votes.most_common(1)[0][0] if votes else None
 
 
@@ -54,8 +55,8 @@ def cell_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"^[^\S\n]*(?:{pattern})[^\S\n]*$", re.MULTILINE)
 
 
-def _text(table: Table, column: int) -> str:
-    cells = table.columns[column].tolist()
+def _text(column: Cells) -> str:
+    cells = column.tolist()
     text = "\n".join(cells)
     if text.count("\n") >= len(cells):
         text = "\n".join(cell.replace("\n", " ") for cell in cells)

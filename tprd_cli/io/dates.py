@@ -30,7 +30,7 @@ def read_dates(table: Table, column: int, advice: str = "") -> NDArray[np.float6
     if table.columns[column].dtype.kind == "f":
         raise table.error(0, column, "is a number, where the model learned from dates.")
     order = _DATE_ORDER.settle(table, column)
-    if order is None and (row := _DATE_ORDER.doubtful_row(table, column)) is not None:
+    if order is None and (row := _DATE_ORDER.doubtful_row(table.columns[column])) is not None:
         raise table.error(
             row,
             column,

@@ -92,7 +92,9 @@ class Encoding:
         if table.origin.has_header and (self.has_header or set(names) <= set(table.names)):
             return [table.index(name) for name in names]
         offered = [name for name in self.header if name != self.target]
-        for order in (offered, list(self.header), names):
+        # A file may be laid out like the training file; an array that wide is a mistake.
+        whole = list(self.header) if table.origin.row_word == "line" else offered
+        for order in (offered, whole, names):
             if len(order) == len(table.names):
                 return [order.index(name) for name in names]
         raise InputError(
@@ -126,6 +128,7 @@ class Encoding:
         centre, spread = np.array([state["centre"], state["spread"]], dtype=float)
         header = tuple(map(str, state["header"]))
         known = all(column.kind in KINDS and column.name in header for column in inputs)
-        if not (known and len(centre) == len(inputs) and (spread > 0).all()):
+        scaled = np.isfinite([centre, spread]).all() and (spread > 0).all()
+        if not (known and scaled and len(centre) == len(inputs)):
             raise ValueError("inconsistent encoding")
         return cls(inputs, centre, spread, str(state["target"]), header, state["has_header"])

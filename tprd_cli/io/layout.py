@@ -84,7 +84,7 @@ def find_layout(head: Sequence[Row], expected: Collection[str] = ()) -> Layout:
         return fits, len(names & wanted), min(labels, width), not remark
 
     at = max(range(len(top)), key=lambda i: merit(top[i]), default=None)
-    if at is None or len(set(filter(None, top[at]))) < _filled(rows[len(top) :]) / 2 + 0.1:
+    if at is None or _filled([top[at]]) <= _filled(rows[len(top) :]) / 2:  # only a title
         return Layout(None, _used_width(rows[len(top) :]), len(top), _lines(head[: len(top)]))
 
     header, start = [re.sub(r"^# +", "", rows[at][0]), *rows[at][1:]], at + 1
@@ -129,7 +129,7 @@ def _is_units(row: list[str], numeric: list[int]) -> bool:
     words = [cell for cell in cells if not is_missing(cell)]
     if any(map(is_value, cells)) or any(word[0].isdigit() and "/" not in word for word in words):
         return False
-    return len(words) > 1 or set(cells) == {"-"} or any(map(_UNIT.fullmatch, words))
+    return len(words) > 1 or set(cells) - {""} == {"-"} or any(map(_UNIT.fullmatch, words))
 
 
 def _filled(rows: list[list[str]]) -> int:

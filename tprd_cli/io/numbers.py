@@ -61,20 +61,24 @@ def _parse(table: Table, column: int, advice: str) -> NDArray[np.float64]:
 def _decimal_mark(table: Table, column: int) -> str:
     if mark := _DECIMAL_MARK.settle(table, column):
         return mark
-    row = _DECIMAL_MARK.doubtful_row(table, column)
-    if row is not None:
-        cell = table.columns[column][row].strip()
-        # Semicolons come from the countries that write a thousand as 1.000.
-        if "," in cell or table.origin.separator == ";":
-            whole, fraction = re.findall(r"\d+", cell)
-            raise table.error(
-                row,
-                column,
-                f"could mean {whole}{fraction} or {whole}.{fraction}, and no other cell tells. "
-                "Remove the thousands separators, or give this number a fourth decimal.",
-            )
-        table.origin.conventions[_DECIMAL_MARK.name, column] = "point"
-    return "point"
+    row = _DECIMAL_MARK.doubtful_row(table.columns[column])
+    if row is None:
+        return "point"
+    cell = table.columns[column][row].strip()
+    whole, fraction = re.findall(r"\d+", cell)
+    # Spreadsheets separate cells by semicolons where the comma is the decimal mark.
+    mark = "comma" if table.origin.separator == ";" else "point"
+    if mark != ("comma" if "," in cell else "point"):
+        raise table.error(
+            row,
+            column,
+            f"could mean {whole}{fraction} or {whole}.{fraction}, and no other cell tells. "
+            "Remove the thousands separators, or give this number a fourth decimal.",
+        )
+    if mark == "comma":
+        table.origin.note(f"{table.cell(row, column)} is read as {whole}.{fraction}.")
+    table.origin.conventions[_DECIMAL_MARK.name, column] = mark
+    return mark
 
 
 def _value(cell: str, mark: str) -> float:

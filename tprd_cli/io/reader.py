@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice
@@ -14,21 +14,25 @@ import numpy as np
 
 from tprd_cli.errors import InputError
 from tprd_cli.io.layout import Row, find_layout, find_separator, split, without_totals
-from tprd_cli.io.table import Origin, Table, check_size, column_names, concatenate, counted, listed
+from tprd_cli.io.table import (
+    Note,
+    Origin,
+    Table,
+    check_size,
+    column_names,
+    concatenate,
+    counted,
+    ignore,
+    listed,
+)
 from tprd_cli.io.workbooks import WORKBOOKS, sheet_rows
-
-Note = Callable[[str], None]
 
 _HEAD = 200  # lines that show the layout
 _BATCH_CELLS = 100_000
 
 
-def _ignore(note: str) -> None:
-    pass
-
-
 def read_table(
-    path: str | os.PathLike[str], *, expected: Collection[str] = (), note: Note = _ignore
+    path: str | os.PathLike[str], *, expected: Collection[str] = (), note: Note = ignore
 ) -> Table:
     return concatenate(read_batches(path, expected=expected, note=note))
 
@@ -38,14 +42,14 @@ def read_batches(
     size: int | None = None,
     *,
     expected: Collection[str] = (),
-    note: Note = _ignore,
+    note: Note = ignore,
     name: str | None = None,
 ) -> Iterator[Table]:
     """At least one batch, each of `size` rows but the last. The path "-" is standard input.
 
     `expected` are column names that help to find the header; `note` hears what was skipped.
     """
-    origin = Origin(name or ("standard input" if path == "-" else str(path)))
+    origin = Origin(name or ("standard input" if path == "-" else str(path)), note)
     is_file = path != "-" and Path(path).is_file()
     if is_file:
         origin.reread = partial(read_batches, path, expected=expected)
@@ -54,14 +58,14 @@ def read_batches(
 
     with ExitStack() as stack:
         if Path(path).suffix.lower() in WORKBOOKS:
-            rows = sheet_rows(path, note)
+            rows = sheet_rows(path, expected, note)
         else:
             binary = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
             text = io.TextIOWrapper(binary, encoding="utf-8-sig", newline="")
             stack.callback(lambda: text.closed or text.detach())
             rows = _text_rows(text, origin, look_ahead)
         rows = (row for row in rows if "".join(row[1]).strip())
-        yield from _batches(rows, origin, size, look_ahead, expected, note)
+        yield from _batches(rows, origin, size, look_ahead, expected)
 
 
 def _text_rows(text: Iterator[str], origin: Origin, look_ahead: int) -> Iterator[Row]:
@@ -88,7 +92,6 @@ def _batches(
     size: int | None,
     look_ahead: int,
     expected: Collection[str],
-    note: Note,
 ) -> Iterator[Table]:
     head = list(islice(rows, look_ahead))
     if not head:
@@ -99,17 +102,27 @@ def _batches(
     names = column_names(layout.header or [""] * layout.width)
     if layout.skipped:
         lines = f"line{'s' * (len(layout.skipped) > 1)} {listed(layout.skipped)}"
-        note(f"Skipped {lines} of {origin.name}: text above the data.")
+        origin.note(f"Skipped {lines} of {origin.name}: text above the data.")
 
-    data = without_totals(_aligned(chain(head[layout.start :], rows), origin, len(names)), note)
+    data = _aligned(chain(head[layout.start :], rows), origin, len(names))
+    data = without_totals(data, origin.note)
     size = size or _BATCH_CELLS // len(names)
-    batch = list(islice(data, size))
-    if not batch:
+    batch = _collect(islice(data, size), origin, names)
+    if not len(batch):
         raise InputError(f"{origin.name} has no rows of data.")
-    while batch:
-        cells = np.array([cells for _, cells in batch], dtype=object)
-        yield Table(origin, names, list(cells.T), np.array([line for line, _ in batch]))
-        batch = list(islice(data, size))
+    while len(batch):
+        yield batch
+        batch = _collect(islice(data, size), origin, names)
+
+
+def _collect(rows: Iterable[Row], origin: Origin, names: list[str]) -> Table:
+    lines: list[int] = []
+    cells: list[str] = []  # Flat: a list per row would keep the garbage collector busy.
+    for line, row in rows:
+        lines.append(line)
+        cells += row
+    columns = np.array(cells, dtype=object).reshape(-1, len(names)).T
+    return Table(origin, names, list(columns), np.array(lines))
 
 
 def _aligned(rows: Iterable[Row], origin: Origin, width: int) -> Iterator[Row]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from tprd_cli.errors import InputError
 from tprd_cli.io.catalogue import NAMES, is_bundled, packaged
 from tprd_cli.io.frames import as_table
-from tprd_cli.io.reader import Note, read_batches
-from tprd_cli.io.table import Table, concatenate
+from tprd_cli.io.reader import read_batches
+from tprd_cli.io.table import Note, Table, concatenate
 from tprd_cli.io.training import Training, prepare
 
 

@@ -13,18 +13,27 @@ from tprd_cli.io.cells import canonical, quoted
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
 
+Cells = NDArray[Any]
+Note = Callable[[str], None]
+
+
+def ignore(note: str) -> None:
+    pass
+
 
 @dataclass
 class Origin:
     """What all batches of one table share."""
 
     name: str
+    note: Note = ignore  # hears what was skipped or assumed
     has_header: bool = True
     separator: str | None = None  # None where cells have types: workbooks, frames and arrays
     row_word: str = "line"
     categories: frozenset[int] = frozenset()  # columns declared to hold labels
     reread: Callable[[], Iterable["Table"]] = tuple  # a pipe cannot be read again
-    conventions: dict[tuple[str, int], str] = field(default_factory=dict)  # see conventions.py
+    # What conventions.py has settled, for one column or (None) for the whole file.
+    conventions: dict[tuple[str, int | None], str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Table:
 
     origin: Origin
     names: Sequence[str]
-    columns: Sequence[NDArray[Any]] | NDArray[np.float64]  # a matrix if all are floats
+    columns: Sequence[Cells] | NDArray[np.float64]  # a matrix if all are floats
     lines: NDArray[np.int64]
 
     def __len__(self) -> int:
@@ -60,11 +69,14 @@ class Table:
             )
         return found[0]
 
-    def error(self, row: int, column: int, problem: str) -> InputError:
-        """A complaint about one cell, which `problem` continues: "is not a number."."""
+    def cell(self, row: int, column: int) -> str:
+        """A cell's place and content, as the subject of a sentence."""
         place = f"{self.origin.name}, {self.origin.row_word} {self.lines[row]}"
         cell = quoted(str(self.columns[column][row]))
-        return InputError(f"{place}, column {quoted(self.names[column])}: {cell} {problem}")
+        return f"{place}, column {quoted(self.names[column])}: {cell}"
+
+    def error(self, row: int, column: int, problem: str) -> InputError:
+        return InputError(f"{self.cell(row, column)} {problem}")
 
 
 def concatenate(batches: Iterable[Table]) -> Table:

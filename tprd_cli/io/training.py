@@ -122,6 +122,8 @@ def _read(
             notes.append(_left_out(name, f"holds text that hardly repeats, such as {example}"))
         else:
             usable[j] = column, cells
+            if column.kind == "category":
+                notes += _likely_typos(table, j, cells)
 
     remarks = Remarks()
     values = np.column_stack([*(cells for _, cells in usable.values()), y])
@@ -133,6 +135,15 @@ def _read(
             seen, values[:, k] = np.unique(values[:, k], return_inverse=True)
             inputs[k] = replace(column, levels=tuple(column.levels[int(i)] for i in seen))
     return inputs, values, table.lines[complete]
+
+
+def _likely_typos(table: Table, column: int, places: Floats) -> list[str]:
+    """Where most labels repeat, the few that do not."""
+    _, rows, counts = np.unique(places, return_index=True, return_counts=True, equal_nan=True)
+    lone = rows[(counts == 1) & ~np.isnan(places[rows])]
+    if not 0 < len(lone) <= min(5, len(places) / 10):
+        return []
+    return [f"{table.cell(row, column)} is a category of its own; is it a typo?" for row in lone]
 
 
 def _scales(values: Floats) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def fit_figure(
         agreement.set(xlabel=f"Observed {target}", ylabel="Predicted")
         agreement.set_title("Test rows" if test else "Each row, predicted from the others")
         if suspect.any():
-            agreement.legend()
+            agreement.legend(frameon=True)
 
         errors = (observed - prediction.mean) / prediction.scale
         _points(residuals, prediction.mean, errors, suspect, lines)
@@ -65,7 +65,7 @@ def _curve(axes: Any, model: FittedModel, training: Training) -> None:
         axes.xaxis_date()  # Matplotlib, too, counts days from 1970.
         axes.figure.autofmt_xdate()
     axes.set(xlabel=_short(column.name), ylabel=_short(model.encoding.target))
-    axes.legend()
+    axes.legend(frameon=True)
 
 
 def _points(

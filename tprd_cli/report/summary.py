@@ -9,7 +9,6 @@ from tprd_cli.report.formats import Cell, Table
 
 Record = dict[str, Any]
 
-_LITTLE_EFFECT = 0.05  # of the target's standard deviation
 _LABELS = {
     "ln_ell": "ln ℓ",
     "ln_sigma_f": "ln σ_f",
@@ -26,8 +25,7 @@ def fit_summary(record: Record) -> str:
         parts.append(_relevance(record))
     else:
         parts.append(
-            f"No signal: these inputs predict {quoted(record['target'])} no better than its "
-            "mean does, beyond chance.\n"
+            f"No signal: these inputs predict {quoted(record['target'])} no better than chance could.\n"
         )
     if rows := record["suspect_rows"]:
         lines = f"line{'s' * (len(rows) > 1)} {listed(rows, 10)}"
@@ -108,10 +106,10 @@ def _relevance(record: Record) -> str:
     rows = [
         [name, value, "#" * round(20 * value / ranked[0][1])]
         for name, value in ranked
-        if value >= _LITTLE_EFFECT
+        if name not in record["minor_inputs"]
     ]
-    minor = [quoted(name) for name, _ in ranked[len(rows) :]]
-    note = f"Little effect: {listed(minor, 20)}." if minor else ""
+    minor = list(map(quoted, record["minor_inputs"]))
+    note = f"Little effect, if any: {listed(minor, 20)}." if minor else ""
     if not rows:
         return note + "\n"
     return Table(["Input", "Relevance", ""], rows, note=note, digits=".2f").text()
