@@ -1,0 +1,123 @@
+"""What every kernel provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array, Indices
+
+Hyperparameters = dict[str, float | list[float]]
+
+Layers = Sequence[Array]
+"""Matrices of K's shape from which its derivatives follow."""
+
+Block = Callable[[slice, slice], tuple[Array, Layers]]
+"""Gives K and its layers for some rows and columns."""
+
+Multiply = Callable[[int, Array], Array]
+"""(layer's index, R) ↦ (W ∘ layer) R, for a stack of weight matrices W that the solver picks."""
+
+LN_MAX_AMPLITUDE = 11.5  # Signal over noise of 1e5: beyond it, Σ is singular to rounding.
+LN_ELL_BOUNDS = (-14.0, 14.0)
+
+
+class Kernel(ABC):
+    """A covariance function of standardised inputs. `theta` holds its log parameters.
+
+    Attributes:
+        names: one for each parameter; those of a list repeat.
+        bounds: (parameters, 2), with the noise's standard deviation as the unit of amplitude.
+        scaling: theta + t·scaling multiplies K by e²ᵗ. None without the paper's β-property.
+        layers: how many layers a block has.
+    """
+
+    names: tuple[str, ...]
+    bounds: Array
+    scaling: Array | None
+    layers: int
+
+    @abstractmethod
+    def blocks(self, theta: Array, A: Array, B: Array) -> Block:
+        """K(A, B), to be computed in pieces that fit the cache. Leading axes are stacks."""
+
+    @abstractmethod
+    def diagonal(self, theta: Array, X: Array) -> Array: ...
+
+    @abstractmethod
+    def derivatives(self, theta: Array, X: Array, multiply: Multiply) -> Array:
+        """The row sums of W ∘ ∂K/∂θⱼ, of shape (weights, rows, parameters)."""
+
+    @abstractmethod
+    def coordinates(self, theta: Array, X: Array) -> Array:
+        """X in a space where near rows are strongly correlated."""
+
+    @abstractmethod
+    def starts(self, X: Array, y: Array) -> list[Array]:
+        """Values of theta worth trying, each with a variance near one; the usual best first."""
+
+    @abstractmethod
+    def describe(self, theta: Array) -> Hyperparameters: ...
+
+    def matrix(self, theta: Array, A: Array, B: Array) -> Array:
+        return self.blocks(theta, A, B)(slice(None), slice(None))[0]
+
+
+class ScaledKernel(Kernel):
+    """A kernel of x/ℓ. Its parameters are ln ℓ, then those of `extras`, then ln σ_f."""
+
+    has_amplitude = True
+
+    def __init__(self, groups: Indices, *, ard: bool) -> None:
+        """`groups` numbers the input that each column of X belongs to; ARD gives each one ℓ."""
+        self.ard = ard
+        self.groups = groups
+        self.ell_index = groups if ard else np.zeros_like(groups)
+        self.ell_count = int(self.ell_index.max(initial=0)) + 1
+        self.membership = np.eye(self.ell_count)[self.ell_index]
+
+        self.names = ("ln_ell",) * self.ell_count + self.extras()
+        bounds = [LN_ELL_BOUNDS] * len(self.names)
+        self.scaling = None
+        if self.has_amplitude:
+            self.names += ("ln_sigma_f",)
+            bounds.append((-LN_MAX_AMPLITUDE, LN_MAX_AMPLITUDE))
+            self.scaling = np.eye(len(self.names))[-1]
+        self.bounds = np.array(bounds)
+
+    def extras(self) -> tuple[str, ...]:
+        return ()
+
+    def ln_variance(self, theta: Array) -> float:
+        return 2 * float(theta[-1]) if self.has_amplitude else 0.0
+
+    def coordinates(self, theta: Array, X: Array) -> Array:
+        return X * np.exp(-theta[self.ell_index])
+
+    def starts(self, X: Array, y: Array) -> list[Array]:
+        return [self.with_ln_ell(np.log(max(X.shape[1], 1)) / 2)]
+
+    def with_ln_ell(self, ln_ell: float | Array) -> Array:
+        theta = np.zeros(len(self.names))
+        theta[: self.ell_count] = ln_ell
+        return theta
+
+    def describe(self, theta: Array) -> Hyperparameters:
+        lists: dict[str, list[float]] = {}
+        for name, value in zip(self.names, theta.tolist(), strict=True):
+            lists.setdefault(name, []).append(value)
+        return {
+            name: values if len(values) > 1 or (self.ard and name == "ln_ell") else values[0]
+            for name, values in lists.items()
+        }
+
+
+def inner_products(left: Array, right: Array) -> Callable[[slice, slice], Array]:
+    """Blocks of left·right', Fortran-ordered as LAPACK wants them."""
+    columns = np.ascontiguousarray(left.mT)
+    return lambda i, j: (right[..., j, :] @ columns[..., i]).mT
+
+
+def squared_norms(Z: Array) -> Array:
+    norms: Array = np.einsum("...i,...i->...", Z, Z)
+    return norms

@@ -1,0 +1,42 @@
+"""The linear kernel."""
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.kernels.base import (
+    LN_MAX_AMPLITUDE,
+    Block,
+    Layers,
+    Multiply,
+    ScaledKernel,
+    inner_products,
+    squared_norms,
+)
+
+
+class Linear(ScaledKernel):
+    """x·x′/ℓ² (Tang et al. 2016, Eq. 26). Its free amplitude is 1/ℓ."""
+
+    has_amplitude = False
+    layers = 1
+
+    def __init__(self, groups: Indices, *, ard: bool) -> None:
+        super().__init__(groups, ard=ard)
+        self.scaling = -np.ones(self.ell_count)
+        self.bounds[:, 0] = -LN_MAX_AMPLITUDE
+
+    def blocks(self, theta: Array, A: Array, B: Array) -> Block:
+        products = inner_products(self.coordinates(theta, A), self.coordinates(theta, B))
+
+        def block(rows: slice, columns: slice) -> tuple[Array, Layers]:
+            k = products(rows, columns)
+            return k, (np.broadcast_to(1.0, k.shape),)
+
+        return block
+
+    def diagonal(self, theta: Array, X: Array) -> Array:
+        return squared_norms(self.coordinates(theta, X))
+
+    def derivatives(self, theta: Array, X: Array, multiply: Multiply) -> Array:
+        Z = self.coordinates(theta, X)
+        return -2 * (Z * multiply(0, Z)) @ self.membership

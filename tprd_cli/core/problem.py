@@ -1,0 +1,84 @@
+"""Rows and a kernel, with the solver that suits them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.kernels import Kernel
+from tprd_cli.core.kernels.linear import Linear
+from tprd_cli.core.solvers.approximate import approximate_posterior, blocks
+from tprd_cli.core.solvers.base import Posterior, Rows, Solver
+from tprd_cli.core.solvers.dense import Dense, DensePosterior
+from tprd_cli.core.solvers.independent import Independent
+from tprd_cli.core.solvers.lowrank import LowRank, LowRankPosterior
+from tprd_cli.core.solvers.repeats import Repeats, RepeatsPosterior
+from tprd_cli.errors import InputError
+
+APPROXIMATE_ABOVE = 3000  # distinct rows
+MAX_EXACT_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`choice` is one of the settings' solvers."""
+
+    kernel: Kernel
+    rows: Rows
+    choice: str = "auto"
+
+    @cached_property
+    def repeats(self) -> Repeats:
+        return Repeats(self.rows)
+
+    @property
+    def distinct(self) -> Rows:
+        return self.repeats.merged
+
+    @property
+    def is_dense(self) -> bool:
+        return self.is_exact and not isinstance(self.kernel, Linear)
+
+    @property
+    def is_exact(self) -> bool:
+        if isinstance(self.kernel, Linear) or self.choice == "exact":
+            return True
+        return self.choice == "auto" and len(self.distinct) <= APPROXIMATE_ABOVE
+
+    def check_size(self) -> None:
+        n = len(self.distinct)
+        if self.is_dense and n > MAX_EXACT_ROWS:
+            gigabytes = 8 * n * n * (1 + self.kernel.layers) / 1e9
+            raise InputError(
+                f"An exact fit of {n:,} distinct rows would need {gigabytes:,.0f} GB of memory: "
+                f"the limit is {MAX_EXACT_ROWS:,}, so use the approximate solver."
+            )
+
+    def exact_solver(self) -> Solver:
+        if isinstance(self.kernel, Linear):
+            return LowRank(self.kernel, self.rows)
+        solver = Dense(self.kernel, self.distinct)
+        return Independent([solver, self.repeats]) if self.repeats.count else solver
+
+    def blocks(self, theta: Array, count: int, size: int, seed: int) -> list[Indices]:
+        """Indices of distinct rows, which are neighbours as the kernel sees them."""
+        coordinates = self.kernel.coordinates(theta[:-1], self.distinct.X)
+        return blocks(coordinates, count, size, np.random.default_rng(seed))
+
+    def block_solver(self, blocks: Sequence[Indices]) -> Solver:
+        """Takes the blocks as independent, and ignores all other rows."""
+        parts: list[Solver] = [Dense(self.kernel, self.distinct[block]) for block in blocks]
+        if self.repeats.count:
+            chosen = np.isin(self.repeats.index, np.concatenate(blocks))
+            parts.append(Repeats(self.rows[np.flatnonzero(chosen)]))
+        return Independent(parts)
+
+    def posterior(self, theta: Array) -> Posterior:
+        kernel = self.kernel
+        if isinstance(kernel, Linear):
+            return LowRankPosterior(lambda X: (kernel.coordinates(theta, X), 0.0), self.rows, theta)
+        make = DensePosterior if self.is_exact else approximate_posterior
+        posterior = make(kernel, self.distinct, theta)
+        return RepeatsPosterior(posterior, self.repeats, theta) if self.repeats.count else posterior

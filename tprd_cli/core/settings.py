@@ -1,0 +1,45 @@
+"""What a user may choose about a fit."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Literal
+
+from tprd_cli.core.kernels import parse_kernel
+from tprd_cli.errors import SettingError
+
+MODELS = ("gpr", "tprd", "tprk", "robust")
+OPTIMIZERS = ("newton", "gd")
+SOLVERS = ("auto", "exact", "approximate")
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = "tprd"
+    nu: float | Literal["auto"] = 10.0
+    kernel: str = "matern52-ard"
+    optimizer: str = "newton"
+    solver: str = "auto"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in (("model", MODELS), ("optimizer", OPTIMIZERS), ("solver", SOLVERS)):
+            if (choice := getattr(self, name)) not in choices:
+                raise SettingError(f'Unknown {name} "{choice}": choose from {", ".join(choices)}.')
+        parse_kernel(self.kernel)
+        nu: object = self.nu
+        if nu != "auto" and not (isinstance(nu, Real) and self.offset < float(nu) < math.inf):
+            raise SettingError(
+                f'nu must be a finite number above {self.offset} for {self.model}, or "auto", '
+                f"not {nu}."
+            )
+        seed: object = self.seed
+        if not isinstance(seed, Integral) or int(seed) < 0:
+            raise SettingError(f"The seed must be a whole number from 0 up, not {seed}.")
+        if self.model == "robust" and self.optimizer == "gd":
+            raise SettingError("The robust model needs the newton optimizer, not gd.")
+
+    @property
+    def offset(self) -> int:
+        """TPRK's Σ is a covariance, which a t has only where ν > 2."""
+        return 2 if self.model == "tprk" else 0

@@ -1,0 +1,60 @@
+"""The approximate solver: hyperparameters from small blocks, predictions without an n×n matrix."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tprd_cli.core import linalg
+from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.kernels import Kernel
+from tprd_cli.core.kernels.base import squared_norms
+from tprd_cli.core.solvers.base import Posterior, Rows, noise_variance
+from tprd_cli.core.solvers.lowrank import Features, LowRankPosterior
+from tprd_cli.core.solvers.neighbours import NeighbourPosterior
+
+CANDIDATES = 1000
+MAX_INDUCING = 500
+
+
+def blocks(coordinates: Array, count: int, size: int, rng: np.random.Generator) -> list[Indices]:
+    """Disjoint blocks: most of neighbouring rows, every sixth spread over the whole table."""
+    norms, taken = squared_norms(coordinates), []
+    for place in range(min(count, max(len(norms) // size, 1))):
+        free = np.flatnonzero(np.isfinite(norms))
+        if place % 6 == 0 or len(free) <= size:
+            block = rng.choice(free, min(size, len(free)), replace=False)
+        else:
+            distances = norms - 2 * (coordinates @ coordinates[rng.choice(free)])
+            block = np.argpartition(distances, size)[:size]
+        norms[block] = np.inf
+        taken.append(np.sort(block))
+    return taken
+
+
+def approximate_posterior(kernel: Kernel, rows: Rows, theta: Array) -> Posterior:
+    """Inducing points where a few hundred span the curve; otherwise nearest neighbours."""
+    features = _inducing_features(kernel, rows, theta)
+    if features is None:
+        return NeighbourPosterior(kernel, rows, theta)
+    return LowRankPosterior(features, rows, theta)
+
+
+def _inducing_features(kernel: Kernel, rows: Rows, theta: Array) -> Features | None:
+    """Φ = K(X, Z) L⁻ᵀ, with Z picked by a pivoted Cholesky factorisation of a sample of K."""
+    own, noise = theta[:-1], noise_variance(theta) * float(np.median(rows.noise))
+    sample = rows.X[np.random.default_rng(0).permutation(len(rows))[:CANDIDATES]]
+    gram = kernel.matrix(own, sample, sample)
+    negligible = max(1e-3 * noise, 1e-12 * float(gram.diagonal().max()))
+    factor, pivots, rank, _ = lapack.dpstrf(gram, tol=negligible, lower=1, overwrite_a=1)
+    rank = min(max(rank, 1), MAX_INDUCING)
+    inducing = sample[pivots[:rank] - 1]
+    rest = kernel.diagonal(own, sample[pivots[rank:] - 1])
+    rest -= squared_norms(factor[rank:, :rank])
+    if len(rest) and rest.mean() > 0.02 * noise:
+        return None
+    whitener = linalg.invert_triangle(factor[:rank, :rank].copy("F"))
+
+    def features(X: Array) -> tuple[Array, Array]:
+        phi = linalg.triangular_product(whitener, kernel.matrix(own, inducing, X)).T
+        return phi, np.maximum(kernel.diagonal(own, X) - np.vecdot(phi, phi), 0.0)
+
+    return features

@@ -1,0 +1,78 @@
+"""Rows with equal inputs, merged without loss.
+
+Their weighted mean tells all there is about the curve, and the scatter around it is pure noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array
+from tprd_cli.core.solvers.base import (
+    Conditional,
+    Derivatives,
+    Posterior,
+    Rows,
+    Solution,
+    noise_variance,
+)
+
+
+class Repeats:
+    """`merged` has one row for each distinct input; as a solver, this gives the scatter's part."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        X = np.ascontiguousarray(rows.X)
+        keys = X.view(f"V{X.itemsize * X.shape[1]}").ravel()
+        _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort(firsts)  # The order of the file: that of the bytes depends on units.
+        self.index = np.argsort(order)[by_key]
+        noise = 1 / np.bincount(self.index, 1 / rows.noise)
+        means = noise * np.bincount(self.index, rows.y / rows.noise)
+        self.merged = Rows(X[firsts[order]], means, noise)
+        self.count = len(rows) - len(means)
+        self.scatter = float(((rows.y - means[self.index]) ** 2 / rows.noise).sum())
+        self.logdet = float(np.log(rows.noise).sum() - np.log(noise).sum())
+
+    def __call__(self, theta: Array) -> Solution:
+        quad = self.scatter / noise_variance(theta)
+
+        def derivatives() -> Derivatives:
+            by_noise = np.zeros(len(theta))
+            by_noise[-1] = 2.0
+            return Derivatives(
+                -quad * by_noise, self.count * by_noise, np.diag(2 * quad * by_noise)
+            )
+
+        logdet = self.logdet + 2 * self.count * float(theta[-1])
+        return Solution(quad, logdet, self.count, derivatives)
+
+
+@dataclass(frozen=True)
+class RepeatsPosterior:
+    """A posterior of the merged rows, as one of the original rows."""
+
+    of_merged: Posterior
+    repeats: Repeats
+    theta: Array
+
+    def predict(self, X: Array) -> Conditional:
+        mean, variance, quad, n = self.of_merged.predict(X)
+        scatter = self.repeats(self.theta)
+        return Conditional(mean, variance, quad + scatter.quad, n + scatter.n)
+
+    def leave_one_out(self) -> Conditional:
+        """Leaves out all of a row's repeats, then takes the others back in."""
+        rows, index = self.repeats.rows, self.repeats.index
+        merged, apart = self.repeats.merged[index], self.of_merged.leave_one_out()
+        mean, variance = apart.mean[index], apart.variance[index]
+        sigma2, scatter = noise_variance(self.theta), self.repeats(self.theta)
+        noise, merged_noise = sigma2 * rows.noise, sigma2 * merged.noise
+
+        quad = np.broadcast_to(apart.quad, apart.mean.shape)[index] + scatter.quad
+        quad += (merged.y - mean) ** 2 / (variance + merged_noise)
+        variance = variance / (1 + variance * (1 / merged_noise - 1 / noise).clip(0))
+        mean = mean + variance * ((merged.y - mean) / merged_noise - (rows.y - mean) / noise)
+        quad -= (rows.y - mean) ** 2 / (variance + noise)
+        return Conditional(mean, variance, np.maximum(quad, 0.0), apart.n + scatter.n)
