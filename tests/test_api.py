@@ -84,6 +84,7 @@ def test_missing_inputs_are_named_and_rows_stay_aligned():
         (np.ones((2, 2, 2)), [1, 2], "one or two dimensions"),
         ([1, 1, 1], [1, 2, 3], "no input to learn from.*constant"),
         ([1, 2, 3], ["a", "b", "c"], "is not a number"),
+        ([1, 2, 3], [1, 1e308, 3], "row 1: the target is past the limit"),
         ([1, 2, 3], None, "y must be"),
     ],
 )

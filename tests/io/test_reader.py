@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from tprd_cli.errors import InputError
+from tprd_cli.io.layout import find_layout
 from tprd_cli.io.numbers import read_numbers
 from tprd_cli.io.reader import read_batches, read_table
 from tprd_cli.io.training import prepare
@@ -45,6 +46,7 @@ def numbers(table, columns=(1, 2)):
         (PLAIN.replace(",", " ").replace(".", ","), 2),
         ("# " + PLAIN.replace(",", " "), 2),
         ("# " + PLAIN, 2),
+        (PLAIN.replace("site,x", '"site" , "x" '), 2),
         ("Yields of 2024, by site\n\n" + PLAIN, 4),
         ("# Exported: 2024-01-05\nOperator:,Kim\n" + PLAIN, 4),
         ("sep=,\n" + PLAIN, 3),
@@ -79,7 +81,10 @@ def test_total_can_be_a_category(read, labels):
     assert len(read("kind,y\n" + "".join(f"{label},1\n" for label in labels))) == 3
 
 
-@pytest.mark.parametrize("text", ["a,1,2\nb,3,4\n", "a 1 2\nb 3 4\n", "Title\na,1,2\nb,3,4\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["a,1,2\nb,3,4\n", "a 1 2\nb 3 4\n", "Title\na,1,2\nb,3,4\n", "# Run: 5\na 1 2\nb 3 4\n"],
+)
 def test_no_header(read, text):
     table = read(text)
     assert not table.origin.has_header
@@ -87,9 +92,22 @@ def test_no_header(read, text):
     assert table.index("3") == table.index("Column 3") == 2
 
 
-@pytest.mark.parametrize("header", ["id,400,410,y", "x,2023,2024,2025"])
+@pytest.mark.parametrize(
+    "header", ["id,400,410,y", "x,2023,2024,2025", "400,410,420,430", "0,1,2,3"]
+)
 def test_some_names_may_be_numbers(read, header):
-    assert read(header + "\n1,2,3,4\n5,6,7,8\n").names == header.split(",")
+    assert read(header + "\n1,2.5,3,4\n5,6.5,7,8\n").names == header.split(",")
+
+
+def test_units_stay_with_their_names():
+    head = [(1, ["Temp", "(C)", "Yield", "[g]"]), (2, ["1", "2"]), (3, ["3", "4"])]
+    assert find_layout(head).header == ["Temp (C)", "Yield [g]"]
+
+
+def test_a_long_file_is_refused_from_its_line_count(read, monkeypatch):
+    monkeypatch.setattr("tprd_cli.io.table.MAX_CELLS", 110_000)
+    with pytest.raises(InputError, match="150,000 rows of 2 columns would need"):
+        read("x,y\n" + "1,2\n" * 150_000)
 
 
 def test_a_mistyped_first_row_is_not_taken_for_a_header_or_units(read):
@@ -122,6 +140,7 @@ def test_blank_and_repeated_names(read):
         ("", "is empty"),
         ("x,y\n", "no rows of data"),
         ("x,y\n1,2\n3,4,5\n6,7\n", "line 3: 3 cells in a table of 2 columns"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells in a table of 2 columns"),
         ("x z y\n1 2 3\n4 5\n6 7 8\n7 8 9\n", "line 3: 2 cells"),
         ('x,y\n1,2\n"3,4\n5,6\n', "line 3: .*quotation"),
         ("x,y\n1,é\n".encode("cp1252"), "save it as CSV in UTF-8"),

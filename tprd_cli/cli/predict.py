@@ -2,11 +2,12 @@
 
 import click
 
-from tprd_cli.api import load
+from tprd_cli.api import Model, load
 from tprd_cli.cli import options
 from tprd_cli.errors import SettingError
 from tprd_cli.io.remarks import Remarks
 from tprd_cli.io.sources import open_batches
+from tprd_cli.io.table import Table
 from tprd_cli.report.predictions import RESULTS, prediction_csv, result_names
 
 
@@ -40,9 +41,16 @@ def predict(model_file: str, file: str, level: float) -> None:
     with options.progress("Predicting", unit="row") as advance:
         for number, table in enumerate(batches):
             prediction = model.predict_table(table, remarks)
-            if number == 0 and (names := result_names(table)) != RESULTS:
-                options.note(f"To keep the input's names, the results are {', '.join(names)}.")
+            if number == 0:
+                _note_names(model, table)
             options.write(prediction_csv(table, prediction, level, header=number == 0))
             advance(len(table))
     for sentence in remarks.notes("Left the results empty in"):
         options.note(sentence)
+
+
+def _note_names(model: Model, table: Table) -> None:
+    if not model.encoding.matches_by_name(table):
+        options.note("With no names to match, columns are taken in the training table's order.")
+    if (names := result_names(table)) != RESULTS:
+        options.note(f"To keep the input's names, the results are {', '.join(names)}.")

@@ -86,10 +86,13 @@ class Encoding:
                 )
         check_size(table.origin.name, len(table), len(self.groups))
 
+    def matches_by_name(self, table: Table) -> bool:
+        """Otherwise columns go by position, because one of the two tables has no names."""
+        return table.origin.has_header and (self.has_header or set(self.names) <= set(table.names))
+
     def locate(self, table: Table) -> list[int]:
-        """Where the inputs are: by name, or by position if either table has no names."""
         names = self.names
-        if table.origin.has_header and (self.has_header or set(names) <= set(table.names)):
+        if self.matches_by_name(table):
             return [table.index(name) for name in names]
         offered = [name for name in self.header if name != self.target]
         # A file may be laid out like the training file; an array that wide is a mistake.

@@ -11,7 +11,7 @@ from tprd_cli.io.table import Origin, Table, column_names
 
 def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
     """X is a data frame or anything like an array, of one or two dimensions; y comes last."""
-    origin = Origin(name, has_header=hasattr(X, "columns"), row_word="row")
+    origin = Origin(name, has_header=hasattr(X, "iloc") and X.ndim == 2, row_word="row")
     columns: Any
     if origin.has_header:
         names = [str(label) for label in X.columns]
@@ -37,7 +37,7 @@ def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
             raise InputError(
                 f"y must have one value for each of {len(X)} rows, not {target.shape}."
             )
-        target = _cells(target.ravel())
+        target = _cells(target.ravel().astype(float) if target.dtype == bool else target.ravel())
         is_matrix = isinstance(columns, np.ndarray) and target.dtype.kind == "f"
         columns = np.vstack([columns, target]) if is_matrix else [*columns, target]
         label = getattr(y, "name", None)
@@ -63,7 +63,5 @@ def _cells(values: Any, is_category: bool = False) -> NDArray[Any]:
     series = pd.Series(values)
     if series.dtype.kind == "m":
         return series.dt.total_seconds().to_numpy()
-    if series.dtype.kind == "b" and not is_category:
-        return series.astype(float).to_numpy()
     cells = series.astype(object).where(series.notna(), "")
     return np.array([str(cell) for cell in cells], dtype=object)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 
 from tprd_cli.io.cells import canonical, is_missing, is_value, quoted
@@ -25,6 +25,9 @@ def split(lines: Iterable[str], separator: str, *, strict: bool = True) -> Any:
     """A `csv.reader`. A space as the separator means any run of spaces and tabs."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
+    else:  # The csv module takes spaces before a quoted cell, but not after one.
+        padding = re.compile(rf'" +(?=[{separator}\r\n]|$)')
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
@@ -84,12 +87,12 @@ def find_layout(head: Sequence[Row], expected: Collection[str] = ()) -> Layout:
         return fits, len(names & wanted), min(labels, width), not remark
 
     at = max(range(len(top)), key=lambda i: merit(top[i]), default=None)
-    if at is None or _filled([top[at]]) <= _filled(rows[len(top) :]) / 2:  # only a title
-        return Layout(None, _used_width(rows[len(top) :]), len(top), _lines(head[: len(top)]))
+    if at is None or _is_title(top[at], rows[len(top) :], width):
+        at = len(top)
+        if not _counts_columns(rows[at], rows[at + 1 :]):
+            return Layout(None, _used_width(rows[at:]), at, _lines(head[:at]))
 
-    header, start = [re.sub(r"^# +", "", rows[at][0]), *rows[at][1:]], at + 1
-    if header[0] == "#" and len(header) == width + 1:  # "# x y", as NumPy writes it
-        del header[0]
+    header, start = _tidy(rows[at], width), at + 1
     if start < len(top) < len(rows) and _is_units(rows[start], numeric):
         start += 1
     width = min(len(header), _used_width([header, *rows[start:]]))
@@ -132,8 +135,39 @@ def _is_units(row: list[str], numeric: list[int]) -> bool:
     return len(words) > 1 or set(cells) - {""} == {"-"} or any(map(_UNIT.fullmatch, words))
 
 
-def _filled(rows: list[list[str]]) -> int:
-    return min((sum(map(bool, row)) for row in rows), default=0)
+def _is_title(row: list[str], data: list[list[str]], width: int) -> bool:
+    """Anything else that does not fit the data is a header, and the misfit gets reported."""
+    if not data or width == 1:
+        return False
+    is_comment = row[0].startswith("#") and (len(_tidy(row, width)) != width or ":" in "".join(row))
+    return is_comment or sum(map(bool, row)) == 1 < sum(map(bool, data[0]))
+
+
+def _counts_columns(row: list[str], below: list[list[str]]) -> bool:
+    """Whether numbers name the columns: wavelengths or years in even steps, or pandas's 0, 1, 2."""
+
+    def first_of_steps(cells: list[str]) -> int | None:
+        numbers = [cell.strip() for cell in cells if is_value(cell)]
+        if len(numbers) < 3 or not all(n.isdecimal() and len(n) < 6 for n in numbers):
+            return None
+        steps = {int(b) - int(a) for a, b in pairwise(numbers)}
+        return int(numbers[0]) if len(steps) == 1 and min(steps) > 0 else None
+
+    first = first_of_steps(row)
+    if first is None or not below or any(first_of_steps(cells) is not None for cells in below):
+        return False
+    return first >= 100 or (first == 0 and all("." in "".join(cells) for cells in below))
+
+
+def _tidy(header: list[str], width: int) -> list[str]:
+    """Without NumPy's leading "#", and with units that spaces have cut from their names."""
+    names = [re.sub(r"^# +", "", header[0]), *header[1:]]
+    if names[0] == "#" and len(names) > width:
+        del names[0]
+    for j in range(len(names) - 1, 0, -1):
+        if len(names) > width and names[j].startswith(("(", "[")):
+            names[j - 1] += " " + names.pop(j)
+    return names
 
 
 def _used_width(rows: list[list[str]]) -> int:

@@ -20,7 +20,10 @@ from tprd_cli.io.files import atomic_writer
 FORMAT = 1
 
 # A file names its kind, never a class.
-_KINDS = {"fit": ("tprd_cli.core.fitted", "Fit"), "stream": ("tprd_cli.stream.learner", "Learner")}
+_KINDS = {
+    "fit": ("tprd_cli.core.fitted", "Fit"),
+    "stream": ("tprd_cli.stream.checkpoint", "Checkpoint"),
+}
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tprd_cli.errors import InputError
+from tprd_cli.io.cells import is_value
 from tprd_cli.io.layout import Row, find_layout, find_separator, split, without_totals
 from tprd_cli.io.table import (
     Note,
@@ -64,8 +65,15 @@ def read_batches(
             text = io.TextIOWrapper(binary, encoding="utf-8-sig", newline="")
             stack.callback(lambda: text.closed or text.detach())
             rows = _text_rows(text, origin, look_ahead)
+            if is_file:
+                origin.count_lines = partial(_count_lines, Path(path))
         rows = (row for row in rows if "".join(row[1]).strip())
         yield from _batches(rows, origin, size, look_ahead, expected)
+
+
+def _count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(chunk.count(b"\n") for chunk in iter(partial(file.read, 1 << 20), b""))
 
 
 def _text_rows(text: Iterator[str], origin: Origin, look_ahead: int) -> Iterator[Row]:
@@ -96,13 +104,18 @@ def _batches(
     head = list(islice(rows, look_ahead))
     if not head:
         raise InputError(f"{origin.name} is empty.")
-    check_size(origin.name, len(head), len(head[-1][1]))
     layout = find_layout(head, expected)
+    check_size(origin.name, len(head), layout.width)
     origin.has_header = layout.header is not None
     names = column_names(layout.header or [""] * layout.width)
     if layout.skipped:
         lines = f"line{'s' * (len(layout.skipped) > 1)} {listed(layout.skipped)}"
         origin.note(f"Skipped {lines} of {origin.name}: text above the data.")
+    if any(map(is_value, layout.header or ())):
+        line = head[layout.start - 1][0]
+        origin.note(
+            f"Numbers are among the column names of {origin.name}; data follow line {line}."
+        )
 
     data = _aligned(chain(head[layout.start :], rows), origin, len(names))
     data = without_totals(data, origin.note)

@@ -32,6 +32,7 @@ class Origin:
     row_word: str = "line"
     categories: frozenset[int] = frozenset()  # columns declared to hold labels
     reread: Callable[[], Iterable["Table"]] = tuple  # a pipe cannot be read again
+    count_lines: Callable[[], int] = int  # 0 where that cannot be known in advance
     # What conventions.py has settled, for one column or (None) for the whole file.
     conventions: dict[tuple[str, int | None], str | None] = field(default_factory=dict)
 
@@ -81,10 +82,12 @@ class Table:
 
 def concatenate(batches: Iterable[Table]) -> Table:
     """Batches from one reader as one table, with their text stored compactly."""
-    parts, rows = [], 0
+    parts: list[Table] = []
+    rows = 0
     for batch in batches:
         rows += len(batch)
-        check_size(batch.origin.name, rows, len(batch.names))
+        foreseen = 0 if parts else batch.origin.count_lines() - int(batch.lines[0]) + 1
+        check_size(batch.origin.name, max(rows, foreseen), len(batch.names))
         compact = [c.astype("T") if c.dtype == object else c for c in batch.columns]
         parts.append(replace(batch, columns=compact))
     columns = zip(*(part.columns for part in parts), strict=True)

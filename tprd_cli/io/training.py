@@ -18,6 +18,8 @@ from tprd_cli.io.numbers import read_numbers
 from tprd_cli.io.remarks import Remarks
 from tprd_cli.io.table import Table, counted
 
+_LARGEST_TARGET = 1e300  # Errors and intervals must still be finite.
+
 
 @dataclass(frozen=True)
 class Training:
@@ -68,6 +70,11 @@ def prepare(
         raise InputError(f"{table.origin.name} has {rows}; a fit needs at least 2.")
 
     values, y = values[:, :-1], np.ascontiguousarray(values[:, -1])
+    if np.abs(y).max() > _LARGEST_TARGET:
+        raise InputError(
+            f"{table.origin.name}, {table.origin.row_word} {lines[np.abs(y).argmax()]}: "
+            f"the target is past the limit of ±{_LARGEST_TARGET:g}."
+        )
     if not keep_constant and not (varies := (values != values[0]).any(axis=0)).all():
         constant = [column for column, kept in zip(inputs, varies, strict=True) if not kept]
         notes += [_left_out(column.name, "is constant") for column in constant]

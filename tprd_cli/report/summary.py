@@ -25,7 +25,8 @@ def fit_summary(record: Record) -> str:
         parts.append(_relevance(record))
     else:
         parts.append(
-            f"No signal: these inputs predict {quoted(record['target'])} no better than chance could.\n"
+            f"No signal: these inputs predict {quoted(record['target'])} "
+            "no better than chance could.\n"
         )
     if rows := record["suspect_rows"]:
         lines = f"line{'s' * (len(rows) > 1)} {listed(rows, 10)}"
