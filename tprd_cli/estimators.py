@@ -7,8 +7,12 @@ from tprd_cli import api
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.settings import Settings
+from tprd_cli.io.feed import open_ended
 from tprd_cli.io.frames import as_table
 from tprd_cli.io.training import prepare
+from tprd_cli.stream.checkpoint import Checkpoint
+from tprd_cli.stream.learner import Learner
+from tprd_cli.stream.settings import StreamSettings
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
@@ -95,3 +99,50 @@ class RobustRegressor(_BatchRegressor):
         """One for each training row."""
         check_is_fitted(self)
         return self.model_.outlier_probability
+
+
+class StreamingRegressor(_Regressor):
+    """MPGP or KFGP. The parameters are the options of `tprd stream`.
+
+    `learner_.score` holds the scores of each batch's prediction before it was learned.
+    """
+
+    def __init__(
+        self,
+        kernel: str = StreamSettings.kernel,
+        *,
+        model: str = StreamSettings.model,
+        batch_size: int = StreamSettings.batch_size,
+        particles: int = StreamSettings.particles,
+        support: int = StreamSettings.support,
+        gate: bool = StreamSettings.gate,
+        seed: int = StreamSettings.seed,
+    ) -> None:
+        self.kernel = kernel
+        self.model = model
+        self.batch_size = batch_size
+        self.particles = particles
+        self.support = support
+        self.gate = gate
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Forgets all, then learns these rows in their order."""
+        vars(self).pop("learner_", None)
+        return self.partial_fit(X, y)
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Learns more rows, in batches of at most `batch_size`."""
+        is_first = not hasattr(self, "learner_")
+        X, y = validate_data(self, X, y, y_numeric=True, reset=is_first)
+        if is_first:
+            table = as_table(X[[0, 0]], y[[0, 0]])  # One row is enough to begin with.
+            if hasattr(self, "feature_names_in_"):
+                table = table.named([*self.feature_names_in_, "y"])
+            encoding = open_ended(prepare(table, keep_constant=True))
+            learner = Learner.start(StreamSettings(**self.get_params()), encoding.groups)
+        else:
+            encoding, learner = self.model_.encoding, self.learner_
+        self.learner_: Learner = learner.learn(encoding.expand(X), y.astype(float))
+        self.model_ = api.Model(encoding, Checkpoint(self.learner_))
+        return self

@@ -43,6 +43,7 @@ def _choice(name: str, choices: tuple[str, ...], text: str) -> Decorator:
 def kernel_with(default: str) -> Decorator:
     return click.option(
         "--kernel",
+        metavar="K",
         default=default,
         show_default=True,
         help="linear, se, dse, matern12, matern32, matern52, nn or periodic. Add -ard for one "
@@ -64,10 +65,13 @@ nu = click.option(
 )
 kernel = kernel_with(_DEFAULTS.kernel)
 optimizer = _choice("optimizer", OPTIMIZERS, "gd is the paper's gradient descent.")
-solver = _choice("solver", SOLVERS, "auto is exact but for large tables.")
+solver = _choice(
+    "solver", SOLVERS, "auto is exact up to a few thousand rows, and approximate beyond."
+)
 seed = click.option(
     "--seed",
     type=click.IntRange(min=0),
+    metavar="N",
     default=_DEFAULTS.seed,
     show_default=True,
     help="Seeds every random choice.",

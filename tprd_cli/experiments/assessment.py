@@ -52,6 +52,7 @@ class Assessment:
             "hyperparameters": fitted.hyperparameters,
             **scores,
             "baseline": _scores(self.observed, self._baseline()),
+            "without_suspects": self._scores_without_suspects(),
             "noise_sd": fitted.noise_sd,
             "signal": self._has_signal(),
             "relevance": relevance,
@@ -68,6 +69,13 @@ class Assessment:
         }
         rows = np.flatnonzero(self.model.suspect)
         return [{name: values[i].item() for name, values in columns.items()} for i in rows]
+
+    def _scores_without_suspects(self) -> dict[str, float] | None:
+        """The robust model is not trying to predict those rows."""
+        suspect = self.model.suspect
+        if self.model.predictor.settings.model != "robust" or self.n_test:
+            return None
+        return _scores(self.observed, self.prediction, ~suspect) if 0 < suspect.mean() < 1 else None
 
     def _baseline(self) -> Prediction:
         """The mean and spread of the training rows, without the row that is predicted."""
@@ -113,12 +121,12 @@ def assess(
     return Assessment(FittedModel(kept.encoding, fitted), kept, observed, prediction, len(observed))
 
 
-def _scores(observed: Array, prediction: Prediction) -> dict[str, float]:
-    errors, (lower, upper) = observed - prediction.mean, prediction.interval(0.95)
+def _scores(observed: Array, prediction: Prediction, rows: Any = ...) -> dict[str, float]:
+    errors, (lower, upper) = (observed - prediction.mean)[rows], prediction.interval(0.95)
     return {
         "rmse": _root_mean_square(errors),
         "median_error": float(np.median(np.abs(errors))),
-        "coverage": float(np.mean((lower <= observed) & (observed <= upper))),
+        "coverage": float(np.mean(((lower <= observed) & (observed <= upper))[rows])),
     }
 
 

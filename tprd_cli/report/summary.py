@@ -1,6 +1,7 @@
 """What `tprd fit` and `tprd outliers` print."""
 
 import math
+import re
 from typing import Any
 
 from tprd_cli.io.cells import quoted
@@ -9,13 +10,7 @@ from tprd_cli.report.formats import Cell, Table
 
 Record = dict[str, Any]
 
-_LABELS = {
-    "ln_ell": "ln ℓ",
-    "ln_sigma_f": "ln σ_f",
-    "ln_sigma": "ln σ",
-    "mse": "MSE",
-    "iterations": "Iterations",
-}
+_LABELS = {"ln_": "ln ", "ell": "ℓ", "sigma": "σ", "mse": "MSE", "iterations": "Iterations"}
 
 
 def fit_summary(record: Record) -> str:
@@ -31,9 +26,9 @@ def fit_summary(record: Record) -> str:
     if rows := record["suspect_rows"]:
         lines = f"line{'s' * (len(rows) > 1)} {listed(rows, 10)}"
         advice = (
-            "The fit discounts them; tprd outliers lists them."
+            "This model discounts suspect rows; tprd outliers lists them."
             if record["model"] == "robust"
-            else "List them with tprd outliers, or fit with --model robust to discount them."
+            else "tprd outliers lists suspect rows, and --model robust discounts them."
         )
         parts.append(f"{counted(len(rows), 'suspect row')}: {lines}.\n{advice}\n")
     return "\n".join(parts)
@@ -50,7 +45,7 @@ def paper_summary(record: Record) -> str:
     ]
     note = f"Standardised units; the MSE is over {counted(record['n_test'], 'test row')}."
     if record["published"]:
-        note += " The paper used another split, which it does not give."
+        note += " The paper used another split, and counts iterations of --optimizer gd."
     parts = [_heading(record), Table(["", *_labels(ours)], rows, note=note, digits=".4f").text()]
     if vectors:
         by_input = list(zip(record["inputs"], *vectors.values(), strict=True))
@@ -78,7 +73,7 @@ def outlier_summary(outliers: list[Record], data: str, target: str, rows: int) -
 
 
 def _heading(record: Record) -> str:
-    nu = "" if record["nu"] is None else f" (ν = {record['nu']:.6g})"
+    nu = f" (ν = {record['nu'] or math.inf:.6g})" if record["model"] in ("tprd", "tprk") else ""
     outcome = "Converged in" if record["converged"] else "Not converged after"
     return (
         f"{record['data']}: {quoted(record['target'])} from "
@@ -90,9 +85,15 @@ def _heading(record: Record) -> str:
 
 def _scores(record: Record) -> str:
     method = counted(record["n_test"], "test row") if record["n_test"] else "Leave-one-out"
+    compared = {
+        "This model": record,
+        "This model, but for suspect rows": record["without_suspects"],
+        "Predicting the mean": record["baseline"],
+    }
     rows = [
         [name, scores["rmse"], scores["median_error"], scores["coverage"]]
-        for name, scores in (("This model", record), ("Predicting the mean", record["baseline"]))
+        for name, scores in compared.items()
+        if scores
     ]
     return Table(
         [method, "RMSE", "Median error", "Inside 95% interval"],
@@ -117,4 +118,4 @@ def _relevance(record: Record) -> str:
 
 
 def _labels(values: Record) -> list[str]:
-    return [_LABELS.get(name, name) for name in values]
+    return [re.sub("|".join(_LABELS), lambda part: _LABELS[part[0]], name) for name in values]
