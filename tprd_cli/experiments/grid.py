@@ -4,9 +4,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from functools import cache
+from importlib import import_module
 from typing import Any
 
+from tprd_cli.core.threads import one_thread
 from tprd_cli.errors import InputError, SettingError
 
 Record = dict[str, Any]
@@ -39,11 +40,11 @@ class Grid:
 
     def _on_cluster(self, jobs: Sequence[Job]) -> Iterator[list[Record]]:
         try:
-            from distributed import Client, KilledWorker
+            dask = import_module("distributed")
         except ImportError as error:
             raise InputError('--scheduler needs Dask: run pip install ".[dask]".') from error
         try:
-            client = Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = dask.Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise SettingError(
                 f'--scheduler "{self.scheduler}" is not an address such as tcp://127.0.0.1:8786.'
@@ -57,19 +58,11 @@ class Grid:
             futures = [client.submit(_on_one_thread, job, pure=False) for job in jobs]
             try:
                 yield from (future.result() for future in futures)
-            except (KilledWorker, CancelledError) as error:
+            except (dask.KilledWorker, CancelledError) as error:
                 raise InputError(f"The cluster at {self.scheduler} gave up a job.") from error
 
 
 def _on_one_thread(job: Job) -> list[Record]:
     """Rounding depends on the number of BLAS threads, so every job gets exactly one."""
-    with _thread_pools().limit(limits=1):
+    with one_thread():
         return job()
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  Loads SciPy's own BLAS, so that it is found too.
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

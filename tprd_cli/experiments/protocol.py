@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.scaling import Scale
 from tprd_cli.errors import InputError, SettingError
 
-Floats = NDArray[np.float64]
-Rows = NDArray[np.intp]
-
 # What becomes of the chosen values of a standardised target.
-CORRUPTIONS: dict[str, Callable[[Floats, np.random.Generator], Floats]] = {
+CORRUPTIONS: dict[str, Callable[[Array, np.random.Generator], Array]] = {
     "shift": lambda y, rng: y + 3 * rng.choice([-1, 1], len(y)),  # section 4.5
     "one-sided": lambda y, rng: y + 3,
     "replace": lambda y, rng: rng.uniform(-4, 4, len(y)),
@@ -33,7 +31,7 @@ class Outliers:
         if not 0 <= self.fraction <= 0.5:
             raise SettingError(f"--outliers must be from 0 to 0.5, not {self.fraction:g}.")
 
-    def corrupt(self, y: Floats, rng: np.random.Generator) -> tuple[Floats, NDArray[np.bool_]]:
+    def corrupt(self, y: Array, rng: np.random.Generator) -> tuple[Array, NDArray[np.bool_]]:
         """The corrupted target, and which of its rows changed."""
         count = max(1, round(self.fraction * len(y))) if self.fraction else 0
         chosen = rng.permutation(len(y)) < count
@@ -56,14 +54,15 @@ CASES = {
 class Split:
     """Training and test rows, in units of the clean training rows' mean and sd."""
 
-    X: Floats
-    y: Floats
-    X_test: Floats
-    y_test: Floats
+    X: Array
+    y: Array
+    X_test: Array
+    y_test: Array
     corrupted: NDArray[np.bool_]  # per training row
-    rows: Rows  # where the training rows stand in the data
-    test_rows: Rows
+    rows: Indices  # where the training rows stand in the data
+    test_rows: Indices
     target: Scale
+    groups: Indices
 
     def without_outliers(self) -> "Split":
         """What an oracle that knows the corrupted rows would train on."""
@@ -91,7 +90,8 @@ class Protocol:
                 f"--test-fraction must be between 0 and 1, not {self.test_fraction:g}."
             )
 
-    def split(self, X: Floats, y: Floats, seed: int) -> Split:
+    def split(self, X: Array, y: Array, seed: int, groups: Indices | None = None) -> Split:
+        """Columns that share one of `groups` are a category's indicators, and stay as they are."""
         rng = np.random.default_rng(seed)
         chosen = rng.permutation(len(y))[: self.subset]
         n_test = max(1, round(self.test_fraction * len(chosen)))
@@ -100,15 +100,20 @@ class Protocol:
             raise InputError(
                 f"Testing on {n_test} of {len(chosen)} rows leaves fewer than 2 to learn from."
             )
-        inputs, target = Scale.of(X[train]), Scale.of(y[train])
+        groups = np.arange(X.shape[1]) if groups is None else groups
+        X_train, X_test, target = X[train], X[test], Scale.of(y[train])
+        for j in np.flatnonzero(np.bincount(groups)[groups] == 1):
+            scale = Scale.of(X_train[:, j])
+            X_train[:, j], X_test[:, j] = scale.apply(X_train[:, j]), scale.apply(X_test[:, j])
         y_train, corrupted = self.outliers.corrupt(target.apply(y[train]), rng)
         return Split(
-            X=inputs.apply(X[train]),
+            X=X_train,
             y=y_train,
-            X_test=inputs.apply(X[test]),
+            X_test=X_test,
             y_test=target.apply(y[test]),
             corrupted=corrupted,
             rows=train,
             test_rows=test,
             target=target,
+            groups=groups,
         )

@@ -1,10 +1,11 @@
 """Tables 1–7 of Tang, Wang and Xia (2016), as printed."""
 
+import math
 from dataclasses import dataclass
 
-Model = tuple[str, float | None]  # its name, and ν if it has one
+Model = tuple[str, float]  # its name and ν
 
-GPR: Model = ("gpr", None)
+GPR: Model = ("gpr", math.inf)
 TPRD: Model = ("tprd", 10)
 NUS = (3, 10, 1000, 100_000)
 

@@ -15,7 +15,7 @@ class Source:
     file: str
     rows: int
     columns: tuple[int, ...]  # UCI's columns that we keep, target last
-    # For a set that is not bundled: each column's name and checksum (see datasets.check).
+    # For a set that is not bundled: each column's name and checksum (see datasets.py).
     checksums: dict[str, float] | None = None
 
 

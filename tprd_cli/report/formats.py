@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from textwrap import fill
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Table:
 
     def text(self) -> str:
         body = self._tabulate("simple", _one_line, "{} *")
-        return _paragraphs(_one_line(self.title), body, _one_line(self.note))
+        return _paragraphs(_one_line(self.title), body, fill(_one_line(self.note), 100))
 
     def markdown(self) -> str:
         title = self.title and f"**{escape_markdown(self.title)}**"

@@ -1,0 +1,114 @@
+"""`tprd compare`: rank models and kernels on one table."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tprd_cli.cli import options
+from tprd_cli.cli.grid_options import jobs_option, scheduler_option
+from tprd_cli.core.settings import Settings
+from tprd_cli.errors import InputError, SettingError
+from tprd_cli.experiments.comparison import Comparison
+from tprd_cli.experiments.grid import Grid
+from tprd_cli.experiments.protocol import Outliers, Protocol
+from tprd_cli.io.catalogue import PAPER_SETS
+from tprd_cli.io.files import write_text
+from tprd_cli.io.sources import is_built_in, read_training
+from tprd_cli.report.comparison import ranking_table
+from tprd_cli.report.formats import RENDERERS
+
+
+def _several(name: str, default: str) -> options.Decorator:
+    def split(context: click.Context, option: click.Parameter, given: tuple[str]) -> list[str]:
+        return list(dict.fromkeys(word.strip() for word in ",".join(given).lower().split(",")))
+
+    return click.option(
+        f"--{name}",
+        f"{name}s",
+        multiple=True,
+        default=[default],
+        show_default=True,
+        callback=split,
+        help=f"The {name}s to try; repeat the option, or use commas.",
+    )
+
+
+@click.command()
+@options.data
+@options.target
+@options.drop
+@_several("model", "gpr,tprd,robust")
+@_several("kernel", "linear,dse-ard,matern52-ard")
+@options.nu
+@options.optimizer
+@options.solver
+@click.option(
+    "--splits",
+    type=click.IntRange(2, 1000),
+    default=10,
+    show_default=True,
+    help="How many random splits.",
+)
+@options.test_fraction
+@options.outliers
+@options.seed
+@click.option("--save", metavar="PATH", multiple=True, help="Export as .md, .csv or .tex.")
+@options.as_json
+@jobs_option
+@scheduler_option
+def compare(
+    data: str,
+    target: str | None,
+    drop: tuple[str, ...],
+    models: list[str],
+    kernels: list[str],
+    splits: int,
+    test_fraction: float | None,
+    outliers: float,
+    save: tuple[str, ...],
+    as_json: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    **shared: Any,
+) -> None:
+    """Rank every pair of model and kernel by its error on held-out rows of DATA.
+
+    All pairs see the same random splits, 80/20 by default, and paired intervals show whether a
+    difference is real.
+
+    \b
+    Examples:
+      tprd compare runs.csv --target yield
+      tprd compare servo --model gpr,tprd,robust --kernel dse --outliers 0.05
+      tprd compare concrete --splits 30 --save ranking.tex
+    """
+    candidates = [
+        Settings(model, kernel=kernel, **shared) for kernel in kernels for model in models
+    ]
+    is_paper_set = is_built_in(data) and data in PAPER_SETS
+    protocol = Protocol(
+        Protocol.subset if is_paper_set else None,
+        Protocol.test_fraction if test_fraction is None else test_fraction,
+        Outliers(outliers),
+    )
+    for path in save:
+        if Path(path).suffix.lower() not in RENDERERS:
+            raise SettingError(f"Cannot export {path}: the name must end in .md, .csv or .tex.")
+    options.check_outputs(save, inputs=[data])
+
+    training = read_training(data, target, drop, options.note, graded=is_paper_set)
+    if training.y.min() == training.y.max():
+        raise InputError(f"The target of {data} is constant, so there is nothing to compare.")
+    comparison = Comparison(training.X, training.y, training.encoding.groups, protocol)
+    ranked = comparison.run(candidates, splits, Grid(jobs, scheduler))
+
+    if any(row["solver"] == "approximate" for row in ranked):
+        options.note("The approximate solver was used; --solver exact overrides that.")
+    if unconverged := sum(row["unconverged"] for row in ranked):
+        options.note(f"{unconverged} of {splits * len(ranked)} fits did not converge.")
+    table = ranking_table(ranked, training.source, training.encoding.target)
+    for path in save:
+        write_text(path, RENDERERS[Path(path).suffix.lower()](table))
+    options.write(json.dumps({"ranking": ranked}) + "\n" if as_json else table.text())

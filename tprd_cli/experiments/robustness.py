@@ -1,0 +1,105 @@
+"""Table 7's question, put to the robust model too. This study is ours, not the paper's."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tprd_cli.core.settings import Settings
+from tprd_cli.experiments.grid import Job, Record
+from tprd_cli.experiments.protocol import Outliers, Protocol, Split
+from tprd_cli.experiments.scores import geometric_interval, score
+from tprd_cli.experiments.study import Claim, Study, Tolerance
+from tprd_cli.io.catalogue import PAPER_SETS
+from tprd_cli.io.datasets import load_arrays
+
+SEEDS = range(5000, 5020)  # None of these had a part in the model's design.
+MODELS = ("gpr", "tprd", "robust")
+
+
+def jobs(data: str) -> list[Job]:
+    X, y = load_arrays(data)
+    return [
+        partial(_trial, name, seed, Protocol(outliers=Outliers(share)).split(X, y, seed))
+        for name, share in (("clean", 0), ("outliers", 0.05))
+        for seed in SEEDS
+    ]
+
+
+def _trial(experiment: str, seed: int, split: Split) -> list[Record]:
+    records: dict[str, Record] = {}
+    for model in MODELS:
+        fitted, scores = score(split, Settings(model))
+        records[model] = {"mse": scores["mse"], "coverage": scores["coverage"]}
+        if model == "robust":
+            flagged = fitted.outlier_probability > 0.5
+            records[model] |= {"rows": len(flagged), "corrupted": split.corrupted.sum()}
+            records[model] |= {"flagged": flagged.sum(), "caught": flagged[split.corrupted].sum()}
+    records["oracle"] = {"mse": records["gpr"]["mse"]}
+    if split.corrupted.any():
+        records["oracle"]["mse"] = score(split.without_outliers(), Settings("gpr"))[1]["mse"]
+    labels = {"experiment": experiment, "seed": seed}
+    return [labels | {"model": model} | record for model, record in records.items()]
+
+
+def findings(records: pd.DataFrame) -> pd.DataFrame:
+    """Test MSE over the oracle's on the same split: for each data set, then for "all"."""
+    rows = []
+    for experiment, fits in records.groupby("experiment"):
+        mse = fits.pivot(index=["data", "seed"], columns="model", values="mse")
+        ratios = mse.div(mse["oracle"], axis=0)
+        parts = dict(iter(ratios.groupby("data", sort=False)))
+        parts["all"] = pd.DataFrame(np.log(ratios)).groupby("seed").mean().apply(np.exp)
+        for data, part in parts.items():
+            oracle = np.nan if data == "all" else mse["oracle"].loc[str(data)].median()
+            labels = {"experiment": experiment, "data": data, "oracle": oracle, "splits": len(part)}
+            rows += [
+                labels | {"model": model} | geometric_interval(part[model])._asdict()
+                for model in MODELS
+            ]
+    return pd.DataFrame(rows)
+
+
+def claims(records: pd.DataFrame) -> list[Claim]:
+    ratios = findings(records).set_index(["experiment", "model", "data"])["value"].sort_index()
+    clean, corrupted = ratios["clean"]["robust"], ratios["outliers"][:, "all"]
+    robust = records[records["model"] == "robust"]
+    counts = robust.groupby("experiment")[["rows", "corrupted", "flagged", "caught"]].sum()
+    share = (counts["flagged"] / counts["rows"])["clean"]
+    precision = (counts["caught"] / counts["flagged"])["outliers"]
+    recall = (counts["caught"] / counts["corrupted"])["outliers"]
+    coverage = robust["coverage"].mean()
+    return [
+        Claim(
+            "With 5% outliers, robust's MSE is within 8% of the oracle's, and the others' is not.",
+            bool(corrupted["robust"] <= 1.08 < min(corrupted["gpr"], corrupted["tprd"])),
+            f"MSE over the oracle's: robust {corrupted['robust']:.2f}, "
+            f"GPR {corrupted['gpr']:.2f}, TPRD {corrupted['tprd']:.2f}.",
+        ),
+        Claim(
+            "On clean data it costs at most 5% overall, and 35% on any set.",
+            bool(clean["all"] <= 1.05 and clean.max() <= 1.35),
+            f"MSE over GPR's: {clean['all']:.2f}; at worst {clean.max():.2f}, "
+            f"on {clean.idxmax().title()}.",
+        ),
+        Claim(
+            "It flags at most 1% of clean data; with outliers, 80% or more of its flags are right.",
+            bool(share <= 0.01 and precision >= 0.8),
+            f"It flags {share:.1%}; {precision:.0%} are right, and {recall:.0%} of the outliers "
+            "are found.",
+        ),
+        Claim(
+            "Its 95% intervals cover at least 92% of test rows.",
+            bool(coverage >= 0.92),
+            f"They cover {coverage:.1%}.",
+        ),
+    ]
+
+
+STUDY = Study(
+    "robust",
+    tuple(name for name in PAPER_SETS if name != "space"),  # 18 training rows show no outlier
+    jobs,
+    claims,
+    {"mse": Tolerance(relative=0.05), "flagged": Tolerance(absolute=2)},
+)

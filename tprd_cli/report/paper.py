@@ -1,0 +1,130 @@
+"""The paper's seven tables with our numbers beside its own, and their part of the results."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from tprd_cli.report import paper_figures
+from tprd_cli.report.formats import Cell, Estimate, Table
+from tprd_cli.report.labels import QUANTITIES, data_label, model_label
+from tprd_cli.report.section import Section, table_files, table_links
+
+
+def section(findings: Mapping[str, pd.DataFrame]) -> Section:
+    cells, gains = findings["cells"], findings["gains"]
+    splits = int(cells["splits"].max())
+    tables = {f"table-{k}": _hyperparameters(k, cells[cells["table"] == k]) for k in range(1, 7)}
+    tables["table-7"] = _table_7(cells, gains[gains["experiment"] == "band"])
+    links = [table_links(stem, stem.replace("-", " ").capitalize()) for stem in tables]
+    tables["bands"] = _bands(cells.dropna(subset="inside"))
+    tables["protocols"] = _protocols(gains[gains["outliers"] > 0])
+    files = {
+        "bands.png": paper_figures.bands(cells),
+        "outliers.png": paper_figures.outliers(cells),
+        "steps.png": paper_figures.steps(findings["steps"], cells),
+    }
+    for stem, table in tables.items():
+        files |= table_files(stem, table)
+    introduction = (
+        "Tang, Wang and Xia (2016). The paper does not give its splits, so a published value is "
+        f"held against our *band*: the central 95% of {splits} seeded splits."
+    )
+    body = [
+        "![GPR and TPRD with and without outliers](outliers.png)",
+        "![Where each published value falls among our splits](bands.png)",
+        "![Steps of gradient descent against ν](steps.png)",
+        f"Ours beside the published: {', '.join(links)}. Also {table_links('bands', 'every band')}"
+        f" and {table_links('protocols', 'other readings of the outlier protocol')}.",
+    ]
+    return Section("The TPRD paper", introduction, "\n\n".join(body), files)
+
+
+def _hyperparameters(number: int, cells: pd.DataFrame) -> Table:
+    quantities = list(cells["quantity"].unique())
+    header, digits = ["Model"], [""]
+    for quantity in quantities:
+        header += [QUANTITIES[quantity], f"{QUANTITIES[quantity]} (paper)"]
+        digits += [".0f" if quantity == "iterations" else ".4f"] * 2
+    rows: list[list[Cell]] = [
+        [model_label(*model), *values[["ours", "published"]].to_numpy().ravel().tolist()]
+        for model, values in cells.groupby(["model", "nu"], sort=False)
+    ]
+    data, kernel = cells.iloc[0][["data", "kernel"]]
+    return Table(
+        header,
+        rows,
+        f"Table {number}. Maximum likelihood on {data_label(data)} with the {kernel} kernel.",
+        "Each model is fitted by gradient descent on the split with seed 0. The paper's split is "
+        "another, so compare the rows with each other, and the paper's values with our bands.",
+        digits,
+    )
+
+
+def _table_7(cells: pd.DataFrame, gains: pd.DataFrame) -> Table:
+    mse = {(c["data"], c["outliers"], c["model"]): c for c in _rows(cells[cells["table"] == 7])}
+    rows: list[list[Cell]] = []
+    for gain in _rows(gains):
+        gpr, tprd = (mse[gain["data"], gain["outliers"], model] for model in ("gpr", "tprd"))
+        rows.append(
+            [
+                data_label(gain["data"], gain["outliers"]),
+                *[_estimate(gpr), gpr["published"], _estimate(tprd), tprd["published"]],
+                _estimate(gain, bold=not gain["low"] <= 1 <= gain["high"]),
+                *[gain["published"], gain["wins"]],
+            ]
+        )
+    columns = ["GPR MSE", "GPR (paper)", "TPRD MSE", "TPRD (paper)", "Ratio", "Ratio (paper)"]
+    return Table(
+        ["Data set", *columns, "TPRD wins"],
+        rows,
+        "Table 7. Test MSE of GPR and TPRD (ν = 10) with the se kernel.",
+        f"MSE: median and central 95% of {gains['splits'].max()} splits. Ratio: GPR over TPRD on "
+        "the same split, as a geometric mean with its 95% interval. Bold: significant on "
+        "this data set, in that the interval excludes one.",
+        ["", ".3f", ".4f", ".3f", ".4f", ".3f", ".2f", ".0%"],
+    )
+
+
+def _bands(cells: pd.DataFrame) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            *[cell["table"], data_label(cell["data"], cell["outliers"]), cell["kernel"]],
+            *[model_label(cell["model"], cell["nu"]), QUANTITIES[cell["quantity"]]],
+            *[_estimate(cell), cell["published"], "yes" if cell["inside"] else "NO"],
+        ]
+        for cell in _rows(cells)
+    ]
+    return Table(
+        ["Table", "Data set", "Kernel", "Model", "Quantity", "Ours", "Paper", "Inside"],
+        rows,
+        "Every published hyperparameter and MSE, against the median and central 95% of our splits.",
+        digits=".4f",
+    )
+
+
+def _protocols(gains: pd.DataFrame) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            "as in Table 7" if gain["experiment"] == "band" else gain["experiment"],
+            *[data_label(gain["data"]), gain["splits"], gain["gpr"], gain["tprd"]],
+            *[_estimate(gain), gain["published"]],
+        ]
+        for _, reading in gains.groupby("experiment", sort=False)
+        for gain in _rows(reading)
+    ]
+    return Table(
+        ["Protocol", "Data set", "Splits", "GPR MSE", "TPRD MSE", "Ratio", "Ratio (paper)"],
+        rows,
+        "Other readings of the outlier protocol.",
+        "MSE: the median. Ratio: GPR over TPRD, as in Table 7.",
+        ".2f",
+    )
+
+
+def _rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return frame.to_dict("records")
+
+
+def _estimate(row: Mapping[str, float], *, bold: bool = False) -> Estimate:
+    return Estimate(row["value"], row["low"], row["high"], bold)
