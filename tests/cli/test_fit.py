@@ -89,6 +89,10 @@ def test_missing_cells_are_counted_and_named(tprd):
     assert "4 training rows" in result.stdout
 
 
+def test_percentages_are_fractions_and_the_user_is_told(tprd):
+    assert '"12%" is read as 0.12.' in tprd("fit", "-", input="x,y\n1,12%\n2,15%\n3,19%\n").stderr
+
+
 def test_constant_columns(tprd):
     result = tprd("fit", write(x=[1, 2, 3], fixed=5, y=7), "--save", "m", "--plot", "m.png")
     assert '"fixed", which is constant' in result.stderr

@@ -57,7 +57,7 @@ def test_formatted_numbers_are_read_back(read, values, marks):
     assert read(read_numbers, cells).tolist() == [round(value, 2) for value in values]
 
 
-@pytest.mark.parametrize("stray", ["12,5 kg", "1_000", "<0.1", "2,5", "3%", "1.2.3"])
+@pytest.mark.parametrize("stray", ["12,5 kg", "1_000", "<0.1", "2,5", "3%", "1.2.3", "--5"])
 def test_a_stray_cell_is_named(read, stray):
     with pytest.raises(InputError, match=f'line 4, column "x": "{stray}" is not a number'):
         read(read_numbers, ["1.5", "2.5", stray, "4.5"])

@@ -13,10 +13,12 @@ def number_pattern(mark: str) -> str:
     point, group = (r"\.", ",") if mark == "." else (",", r"\.")
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}|{_SPACE})\d{{3}})+)"
     digits = rf"(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE]{_SIGN}?\d+)?"
-    return rf"{_SIGN}?{_CURRENCY}?{_SIGN}?{digits}(?:\s?(?:%|{_CURRENCY}))?"
+    return rf"(?:{_SIGN}?{_CURRENCY}?|{_CURRENCY}{_SIGN}){digits}(?:\s?(?:%|{_CURRENCY}))?"
 
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_MONTH = (
+    "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+)
 CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-(?:0[1-9]|1[0-2])"

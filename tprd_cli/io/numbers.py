@@ -55,7 +55,12 @@ def _parse(table: Table, column: int, advice: str) -> NDArray[np.float64]:
             like_the_rest = " written like the others" if NUMBER.fullmatch(cell.strip()) else ""
             problem = f"is not a number{like_the_rest}. Fix the cell{advice}."
             raise table.error(cells.index(cell), column, problem)
-    return np.array([values[cell] for cell in cells])
+    numbers = np.array([values[cell] for cell in cells])
+    if unit == "%" and ("percent", column) not in table.origin.conventions:
+        table.origin.conventions["percent", column] = unit
+        row = int(np.isnan(numbers).argmin())
+        table.origin.note(f"{table.cell(row, column)} is read as {numbers[row]:g}.")
+    return numbers
 
 
 def _decimal_mark(table: Table, column: int) -> str:
