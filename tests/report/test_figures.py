@@ -25,3 +25,12 @@ def test_an_unknown_format_is_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(SettingError, match=r"\.png, \.pdf or \.svg"):
         save_figure(draw(), tmp_path / "a.doc")
     assert not list(tmp_path.iterdir())
+
+
+def test_characters_that_the_font_lacks_get_one_note(tmp_path, recwarn):
+    with drawing(3, 2) as figure:
+        figure.suptitle("温度")
+    assert len(save_figure(figure, tmp_path / "a.png")) == 1
+    assert save_figure(figure, tmp_path / "a.svg") == []
+    assert "温度" in (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert not recwarn

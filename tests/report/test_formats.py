@@ -9,7 +9,7 @@ import pytest
 
 from tprd_cli.report.formats import Estimate, Table, csv_text
 
-AWKWARD = ["=cmd|x", "50%_$a", "a|b", "[x]", "*{y}\\~^#&", "two\nlines", "<b>", "ln σ_f, ν, ℓ"]
+AWKWARD = ["=cmd|x", "50%_$a", "a|b", "[x]", "*{y}\\~^#&", "two\nlines", "<b>", "σ_f, ℓ, Δλ, μm²"]
 TABLE = Table(
     ["=name", "MSE"],
     [[name, Estimate(-0.5, -1.0, 0.25, bold=True)] for name in AWKWARD],
@@ -55,7 +55,12 @@ def test_latex_compiles(tmp_path):
     )
     run = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stdout
-    assert r"{50\%\_\$a} & \textbf{-0.50 [-1.00, 0.25]} \\" in TABLE.latex()
+    assert r"{50\%\_\$a} & \textbf{$-$0.50 [$-$1.00, 0.25]} \\" in TABLE.latex()
+
+
+def test_a_percentage_does_not_start_a_latex_comment():
+    table = Table(["a", "b"], [[0.5, Estimate(0.1, 0.0, 0.2)]], digits=".0%")
+    assert r"{50\%} & 10\% [0\%, 20\%] \\" in table.latex()
 
 
 def test_a_frame_keeps_its_numbers_and_defuses_its_text():

@@ -102,7 +102,7 @@ def compare(
     if training.y.min() == training.y.max():
         raise InputError(f"The target of {data} is constant, so there is nothing to compare.")
     comparison = Comparison(training.X, training.y, training.encoding.groups, protocol)
-    ranked = comparison.run(candidates, splits, Grid(jobs, scheduler))
+    ranked = comparison.run(candidates, splits, Grid(jobs, scheduler, options.progress))
 
     if any(row["solver"] == "approximate" for row in ranked):
         options.note("The approximate solver was used; --solver exact overrides that.")

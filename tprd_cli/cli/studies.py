@@ -33,6 +33,7 @@ def gather(study: Study, grid: Grid, only: tuple[str, ...]) -> list[Records]:
     for data in study.data:
         try:
             parts.append(Records.run(study, data, grid))
+            click.echo(f"{study.name}, {data}: done.", err=True)
         except UnavailableError as error:
             click.echo(f"{study.name}, {data}: not re-run. {error}", err=True)
             parts.append(Records.committed(study, data))

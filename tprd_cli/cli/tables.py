@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 
 import click
 
-from tprd_cli.cli import studies
+from tprd_cli.cli import options, studies
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
 from tprd_cli.errors import InputError
 from tprd_cli.experiments.grid import Grid
@@ -43,7 +43,7 @@ def tables(out: Path, only: tuple[str, ...], jobs: int | None, scheduler: str | 
     files: dict[str, bytes] = {}
     chapters, summaries = [], []
     for study, render in studies.STUDIES:
-        parts = studies.gather(study, Grid(jobs, scheduler), only)
+        parts = studies.gather(study, Grid(jobs, scheduler, options.progress), only)
         records = joined(parts)
         section, claims = render(records), study.claims(records)
         kept = [part.data for part in parts if not part.rerun]

@@ -2,7 +2,7 @@
 
 import click
 
-from tprd_cli.cli import studies
+from tprd_cli.cli import options, studies
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
 from tprd_cli.experiments.grid import Grid
 from tprd_cli.experiments.records import joined
@@ -27,7 +27,7 @@ def verify(strict: bool, only: tuple[str, ...], jobs: int | None, scheduler: str
     """
     failures, kept = [], []
     for study, _ in studies.STUDIES:
-        parts = studies.gather(study, Grid(jobs, scheduler), only)
+        parts = studies.gather(study, Grid(jobs, scheduler, options.progress), only)
         claims = study.claims(joined(parts))
         click.echo(overview.checklist(study.name, claims))
         failures += [f"Changed verdict: {c.statement}" for c in claims if not c.as_expected]

@@ -1,8 +1,8 @@
 """Runs independent jobs on this machine's cores or on a Dask cluster, with the same results."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -14,31 +14,33 @@ Record = dict[str, Any]
 Job = Callable[[], list[Record]]  # It must pickle, and draw random numbers from its own seed.
 
 CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Grid:
-    processes: int | None = None  # all cores
-    scheduler: str | None = None
+    processes: int | None  # None for all cores
+    scheduler: str | None
+    progress: Callable[[str, int, str], AbstractContextManager[Callable[[], object]]]
 
     def run(self, jobs: Sequence[Job], label: str) -> list[Record]:
         """The jobs' records, in the jobs' order."""
-        from tqdm import tqdm
-
         results = self._on_cluster(jobs) if self.scheduler else self._on_cores(jobs)
-        if not sys.stderr.isatty():
-            print(f"{label}: {len(jobs)} jobs", file=sys.stderr)
-        progress = tqdm(results, label, len(jobs), leave=False, unit="job", disable=None)
-        return [record for records in progress for record in records]
+        records = []
+        with self.progress(label, len(jobs), "job") as advance, closing(results):
+            for result in results:
+                records += result
+                advance()
+        return records
 
-    def _on_cores(self, jobs: Sequence[Job]) -> Iterator[list[Record]]:
+    def _on_cores(self, jobs: Sequence[Job]) -> Generator[list[Record], None, None]:
         from joblib import Parallel, cpu_count, delayed
 
         processes = min(self.processes or cpu_count(), cpu_count())
         parallel = Parallel(processes, return_as="generator", batch_size=1)
         yield from parallel(delayed(_on_one_thread)(job) for job in jobs)
 
-    def _on_cluster(self, jobs: Sequence[Job]) -> Iterator[list[Record]]:
+    def _on_cluster(self, jobs: Sequence[Job]) -> Generator[list[Record], None, None]:
         try:
             dask = import_module("distributed")
         except ImportError as error:
@@ -52,8 +54,10 @@ class Grid:
         except OSError as error:
             raise InputError(f"No Dask scheduler answers at {self.scheduler}.") from error
         with client:
-            if not client.nthreads():
-                print("The cluster has no workers yet; waiting for one.", file=sys.stderr)
+            try:
+                client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            except TimeoutError as error:
+                raise InputError(f"The cluster at {self.scheduler} has no workers.") from error
             # Each job carries its data, so the scheduler can repeat those of a worker that dies.
             futures = [client.submit(_on_one_thread, job, pure=False) for job in jobs]
             try:

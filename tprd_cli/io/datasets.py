@@ -66,15 +66,16 @@ def fetch(name: str) -> Array:
     """The checked values from UCI: by its client if that can serve them, or else by the zip."""
     from tprd_cli.io import download
 
-    entry, problem = source(name), "TPRD_OFFLINE forbids a download."
+    entry, problems = source(name), []
     if os.environ.get("TPRD_OFFLINE", "0") in ("", "0"):
         for route in (download.by_client, download.by_archive):
             try:
                 return _from_uci(name, download.within_deadline(route, entry), "The download")
             except InputError as error:
-                problem = str(error)
+                problems.append(str(error))
+    cause = " ".join(dict.fromkeys(problems)) or "TPRD_OFFLINE forbids a download."
     raise UnavailableError(
-        f"Cannot get the {name} set. {problem} Take {entry.file} from "
+        f"Cannot get the {name} set. {cause} Take {entry.file} from "
         f"{download.archive_url(entry)} and put it in {data_folder()}."
     )
 

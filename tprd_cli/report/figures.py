@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,6 +40,7 @@ _STYLE = {
     "font.size": 9,
     "legend.frameon": False,
     "savefig.dpi": 130,
+    "svg.fonttype": "none",
     "svg.hashsalt": "tprd",
     "text.parse_math": False,
 }
@@ -68,10 +70,16 @@ def figure_bytes(figure: "Figure", file_format: str = "png") -> bytes:
     return content.getvalue()
 
 
-def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
-    content = figure_bytes(figure, figure_format(path))
+def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> list[str]:
+    """Gives notes for the user."""
+    file_format = figure_format(path)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        content = figure_bytes(figure, file_format)
     with atomic_writer(path) as file:
         file.write(content)
+    if file_format != "svg" and any("Glyph" in str(warning.message) for warning in caught):
+        return [f"The font of {path} lacks some characters; an .svg figure would show them."]
+    return []
 
 
 def log_axis(axes: Any, which: str, ticks: list[float]) -> None:

@@ -50,16 +50,17 @@ class Table:
             "{" + first + "}" + "".join(f" & {cell}" for cell in rest) + r" \\"
             for first, *rest in self._shown(_escape_latex, r"\textbf{{{}}}")
         )
-        caption = _escape_latex(" ".join(filter(None, [self.title, self.note])))
+        title, note = _escape_latex(self.title), _escape_latex(self.note)
         columns = "".join(side[0] for side in self._alignment())
         lines = [
             r"\begin{table}[htbp]",
             r"\centering",
-            *([rf"\caption{{{caption}}}"] if caption else []),
+            *([rf"\caption{{{title}}}\smallskip"] if title else []),
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
             r"\end{tabular}}",
+            *([rf"\par\smallskip{{\footnotesize {note}\par}}"] if note else []),
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
@@ -88,10 +89,10 @@ class Table:
 
         def show(cell: Cell, digits: str) -> str:
             if isinstance(cell, Estimate):
-                text = f"{cell.value:{digits}} [{cell.low:{digits}}, {cell.high:{digits}}]"
+                text = "{} [{}, {}]".format(*(escape(format(x, digits)) for x in cell[:3]))
                 return bold.format(text) if cell.bold else text
             if isinstance(cell, float):
-                return format(cell, digits)
+                return escape(format(cell, digits))
             return "" if cell is None else escape(str(cell))
 
         digits = [self.digits] * len(self.header) if isinstance(self.digits, str) else self.digits
@@ -132,6 +133,10 @@ def escape_markdown(text: str) -> str:
 # What a spreadsheet would evaluate. A signed number is harmless, and must stay a number.
 _FORMULA = re.compile(r"^[ \t\r]*(?:[=@]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?[ \t]*$))", re.MULTILINE)
 
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
 _LATEX = {
     "σ_f": r"$\sigma_f$",
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -141,9 +146,10 @@ _LATEX = {
     "|": r"\textbar{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
-    "ν": r"$\nu$",
-    "σ": r"$\sigma$",
-    "β": r"$\beta$",
+    **{
+        letter: f"$\\{name}$"
+        for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)
+    },
     "ℓ": r"$\ell$",
     "−": "$-$",
     "≤": r"$\le$",
@@ -152,7 +158,8 @@ _LATEX = {
 
 
 def _escape_latex(text: str) -> str:
-    return re.sub("|".join(map(re.escape, _LATEX)), lambda m: _LATEX[m[0]], _one_line(text))
+    text = re.sub(r"^-(?=\d)", "−", _one_line(text))
+    return re.sub("|".join(map(re.escape, _LATEX)), lambda match: _LATEX[match[0]], text)
 
 
 def _one_line(text: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from tprd_cli.report import paper_figures
 from tprd_cli.report.formats import Cell, Estimate, Table
 from tprd_cli.report.labels import QUANTITIES, data_label, model_label
-from tprd_cli.report.section import Section, table_files, table_links
+from tprd_cli.report.section import Section, table_files
 
 
 def section(findings: Mapping[str, pd.DataFrame]) -> Section:
@@ -16,10 +16,11 @@ def section(findings: Mapping[str, pd.DataFrame]) -> Section:
     splits = int(cells["splits"].max())
     tables = {f"table-{k}": _hyperparameters(k, cells[cells["table"] == k]) for k in range(1, 7)}
     tables["table-7"] = _table_7(cells, gains[gains["experiment"] == "band"])
-    links = [table_links(stem, stem.replace("-", " ").capitalize()) for stem in tables]
-    tables["bands"] = _bands(cells.dropna(subset="inside"))
     tables["protocols"] = _protocols(gains[gains["outliers"] > 0])
+    bands = _bands(cells.dropna(subset="inside"))  # too long for a LaTeX float
     files = {
+        "bands.md": bands.markdown().encode(),
+        "bands.csv": bands.csv().encode(),
         "bands.png": paper_figures.bands(cells),
         "outliers.png": paper_figures.outliers(cells),
         "steps.png": paper_figures.steps(findings["steps"], cells),
@@ -34,8 +35,10 @@ def section(findings: Mapping[str, pd.DataFrame]) -> Section:
         "![GPR and TPRD with and without outliers](outliers.png)",
         "![Where each published value falls among our splits](bands.png)",
         "![Steps of gradient descent against ν](steps.png)",
-        f"Ours beside the published: {', '.join(links)}. Also {table_links('bands', 'every band')}"
-        f" and {table_links('protocols', 'other readings of the outlier protocol')}.",
+        "Ours beside the published: Table "
+        + ", ".join(f"[{k}](table-{k}.md)" for k in range(1, 8))
+        + ", and [other readings of the outlier protocol](protocols.md), each also as `.csv` and "
+        "`.tex`; [every published value against its band](bands.md), also as `.csv`.",
     ]
     return Section("The TPRD paper", introduction, "\n\n".join(body), files)
 
@@ -54,7 +57,7 @@ def _hyperparameters(number: int, cells: pd.DataFrame) -> Table:
     return Table(
         header,
         rows,
-        f"Table {number}. Maximum likelihood on {data_label(data)} with the {kernel} kernel.",
+        f"Maximum likelihood on {data_label(data)}, {kernel} kernel (the paper's Table {number}).",
         "Each model is fitted by gradient descent on the split with seed 0. The paper's split is "
         "another, so compare the rows with each other, and the paper's values with our bands.",
         digits,
@@ -78,7 +81,7 @@ def _table_7(cells: pd.DataFrame, gains: pd.DataFrame) -> Table:
     return Table(
         ["Data set", *columns, "TPRD wins"],
         rows,
-        "Table 7. Test MSE of GPR and TPRD (ν = 10) with the se kernel.",
+        "Test MSE of GPR and TPRD (ν = 10), se kernel (the paper's Table 7).",
         f"MSE: median and central 95% of {gains['splits'].max()} splits. Ratio: GPR over TPRD on "
         "the same split, as a geometric mean with its 95% interval. Bold: significant on "
         "this data set, in that the interval excludes one.",

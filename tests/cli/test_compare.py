@@ -1,0 +1,74 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+QUICK = ["--model", "gpr,tprd", "--kernel", "linear", "--kernel", "dse", "--jobs", 1]
+
+
+@pytest.fixture
+def runs(tmp_path):
+    rng = np.random.default_rng(0)
+    x, site = rng.uniform(-3, 3, 60), rng.choice(["a", "b"], 60)
+    y = np.sin(2 * x) + (site == "a") + rng.normal(0, 0.1, 60)
+    pd.DataFrame({"50%_$a|b": y, "x": x, "site": site}).to_csv(tmp_path / "runs.csv", index=False)
+    return tmp_path / "runs.csv"
+
+
+def ranking(result):
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)["ranking"]
+
+
+def test_a_real_difference_is_told_from_none(tprd, runs):
+    ranked = ranking(tprd("compare", runs, "--target", "50%_$a|b", *QUICK, "--json"))
+    assert [row["kernel"] for row in ranked] == ["dse", "dse", "linear", "linear"]
+    assert [row["verdict"] for row in ranked] == ["best", "same", "worse", "worse"]
+    assert (ranked[0]["n_train"], ranked[0]["n_test"]) == (48, 12)
+
+
+def test_a_built_in_set_gets_the_splits_that_fit_gives_it(tprd):
+    shared = ["concrete", "--model", "gpr", "--kernel", "linear", "--outliers", 0.05, "--json"]
+    (row,) = ranking(tprd("compare", *shared, "--splits", 2, "--seed", 4, "--jobs", 1))
+    fits = [json.loads(tprd("fit", *shared, "--seed", seed).stdout)["mse"] for seed in (4, 5)]
+    assert row["mse"] == pytest.approx(np.mean(fits), rel=1e-4)
+
+
+def test_the_ranking_does_not_depend_on_the_targets_units(tprd, runs):
+    command = ["compare", runs, "--target", "50%_$a|b", *QUICK, "--splits", 2, "--json"]
+    before, frame = ranking(tprd(*command)), pd.read_csv(runs)
+    frame.iloc[:, 0] *= 1e150
+    frame.to_csv(runs, index=False)
+    after = ranking(tprd(*command))
+    assert [r["mse"] for r in after] == pytest.approx([r["mse"] for r in before], rel=1e-3)
+
+
+def test_exports_keep_the_users_text(tprd, runs, tmp_path):
+    saves = [word for kind in ("md", "csv", "tex") for word in ("--save", tmp_path / f"a.{kind}")]
+    result = tprd("compare", runs, "--target", "50%_$a|b", *QUICK, "--splits", 2, *saves)
+    assert result.stdout.startswith("50%_$a|b in")
+    assert r"50%\_\$a\|b" in (tmp_path / "a.md").read_text()
+    assert r"50\%\_\$a\textbar{}b" in (tmp_path / "a.tex").read_text()
+    assert pd.read_csv(tmp_path / "a.csv")["MSE above best low"].dtype == float
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--model", "gpr,svm"], 'Unknown model "svm"'),
+        (["--model", "tprk", "--nu", "2"], "above 2"),
+        (["--outliers", "nan"], "--outliers must be"),
+        (["--splits", "1"], "--splits"),
+        (["--save", "a.docx"], ".md, .csv or .tex"),
+    ],
+)
+def test_bad_usage_gets_one_sentence(tprd, words, message):
+    result = tprd("compare", "servo", *words)
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_the_data_file_is_not_an_output(tprd, runs):
+    before = runs.read_bytes()
+    assert tprd("compare", runs, "--save", runs).exit_code == 2
+    assert runs.read_bytes() == before

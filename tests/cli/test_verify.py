@@ -1,0 +1,90 @@
+"""`verify` on the real study, of which a few jobs run and the rest replay their records."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tprd_cli.cli import studies
+from tprd_cli.core.models import StudentT
+from tprd_cli.experiments import paper, protocol
+from tprd_cli.experiments.paper_claims import STUDY
+from tprd_cli.experiments.records import Records
+from tprd_cli.io.datasets import load_arrays
+
+KEY = ["experiment", "outliers", "seed", "kernel", "model", "nu"]
+
+
+@pytest.fixture
+def verify(tprd, monkeypatch):
+    def run(data, experiment, kernel, outliers=0, *options):
+        def is_chosen(job):
+            labels, work, _ = job.args
+            return (labels["experiment"], labels["outliers"]) == (experiment, outliers) and (
+                kernel in work.args
+            )
+
+        def jobs(name):
+            chosen = filter(is_chosen, paper.jobs(name) if name in (data, "yacht") else [])
+            fresh = {tuple(map(r.get, KEY)): r for job in chosen if name == data for r in job()}
+            assert fresh or name != data
+            old = Records.committed(STUDY, name).frame.drop(columns="data").to_dict("records")
+            return [lambda: [r | fresh.get(tuple(map(r.get, KEY)), {}) for r in old]]
+
+        monkeypatch.setattr(studies, "STUDIES", [(replace(STUDY, jobs=jobs), None)])
+        return tprd("verify", "--jobs", 1, *options)
+
+    return run
+
+
+@pytest.fixture
+def uci_files(extra_data, monkeypatch):
+    monkeypatch.setenv("TPRD_DATA_DIR", str(extra_data / "uci"))
+
+
+def test_it_passes_and_shows_what_is_known_not_to_hold(verify):
+    result = verify("servo", "theorem", "dse")
+    assert result.exit_code == 0, result.stdout
+    assert "[does not hold] Under outliers, GPR's MSE is" in result.stdout
+    assert "Not re-run: paper on yacht." in result.stdout
+
+
+def test_strict_fails_on_a_set_that_was_not_re_run(verify):
+    result = verify("servo", "theorem", "linear", 0, "--strict")
+    assert result.exit_code == 1 and "Not re-run: paper on yacht." in result.stdout
+
+
+def test_strict_passes_with_every_set(verify, uci_files):
+    assert verify("stock", "band", "linear", 0, "--strict").exit_code == 0
+
+
+def test_a_wrong_likelihood_fails(verify, monkeypatch):
+    """Eq. 20 with ν + n − 1 for ν + n."""
+    misfit, slopes = StudentT.misfit, StudentT.slopes
+    monkeypatch.setattr(StudentT, "misfit", lambda self, quad, n: misfit(self, quad, n - 1))
+    monkeypatch.setattr(StudentT, "slopes", lambda self, quad, n: slopes(self, quad, n - 1))
+    result = verify("servo", "theorem", "dse")
+    assert result.exit_code == 1 and "Changed verdict: Theorem 2" in result.stdout
+
+
+def test_a_wrong_constant_in_the_likelihood_fails(verify, monkeypatch):
+    misfit = StudentT.misfit
+    monkeypatch.setattr(StudentT, "misfit", lambda *given: misfit(*given) + math.log(2))
+    result = verify("servo", "theorem", "se")
+    assert result.exit_code == 1 and "Changed verdict: Theorem 1" in result.stdout
+
+
+def test_a_wrong_stock_target_fails(verify, uci_files, monkeypatch):
+    X, y = load_arrays("stock")
+    monkeypatch.setattr(paper, "load_arrays", lambda name: (np.c_[X[:, 1:], y], X[:, 0]))
+    result = verify("stock", "band", "linear")
+    assert result.exit_code == 1
+    assert "Changed verdict: Every other published" in result.stdout
+    assert "Drift: paper-stock.csv, band" in result.stdout
+
+
+def test_outliers_left_out_fail(verify, monkeypatch):
+    monkeypatch.setitem(protocol.CORRUPTIONS, "shift", lambda y, rng: y)
+    result = verify("servo", "band", "se", 0.05)
+    assert result.exit_code == 1 and "Drift: paper-servo.csv, band" in result.stdout
