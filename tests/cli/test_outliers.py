@@ -27,7 +27,7 @@ def test_suspects_are_named_by_their_line(tprd):
 def test_text_csv_and_figure(tprd, tmp_path):
     text = tprd("outliers", "-", "--plot", tmp_path / "o.svg", input=DIRTY).stdout
     assert [int(line.split()[0]) for line in text.splitlines()[-3:]] == LINES
-    assert f"<!-- {LINES[-1]} -->" in (tmp_path / "o.svg").read_text(encoding="utf-8")
+    assert f">{LINES[-1]}</text>" in (tmp_path / "o.svg").read_text(encoding="utf-8")
     header, *rows = tprd("outliers", "-", "--csv", input=DIRTY).stdout.splitlines()
     assert header == "row,observed,expected,probability"
     assert [int(row.split(",")[0]) for row in rows] == LINES

@@ -71,8 +71,7 @@ def fit(
     with options.progress("Fitting") as advance:
         assessment = assess(training, settings, protocol, advance)
     model = assessment.model
-    for sentence in model.predictor.notes:
-        options.note(sentence)
+    options.note(*model.predictor.notes)
 
     record = {"data": training.source, **assessment.record()}
     if as_in_paper:
@@ -83,7 +82,7 @@ def fit(
         model.save(save)
     if plot:
         test = (assessment.observed, assessment.prediction) if protocol else None
-        save_figure(fit_figure(model, assessment.training, test), plot)
+        options.note(*save_figure(fit_figure(model, assessment.training, test), plot))
 
     summary = paper_summary if as_in_paper else fit_summary
     options.write(json.dumps(record, indent=2) + "\n" if as_json else summary(record))

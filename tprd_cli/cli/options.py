@@ -101,8 +101,9 @@ def write(result: str) -> None:
     click.echo(result.encode(errors="replace"), nl=False)
 
 
-def note(sentence: str) -> None:
-    click.echo(f"Note: {sentence}", err=True)
+def note(*sentences: str) -> None:
+    for sentence in sentences:
+        click.echo(f"Note: {sentence}", err=True)
 
 
 @contextmanager

@@ -55,13 +55,12 @@ def outliers(
     with options.progress("Fitting") as advance:
         assessment = assess(training, settings, on_step=advance)
     model, found = assessment.model, assessment.outliers()
-    for sentence in model.predictor.notes:
-        options.note(sentence)
+    options.note(*model.predictor.notes)
 
     if save:
         model.save(save)
     if plot:
-        save_figure(fit_figure(model, training), plot)
+        options.note(*save_figure(fit_figure(model, training), plot))
     if as_json:
         options.write(json.dumps({"outliers": found}, indent=2) + "\n")
     elif as_csv:

@@ -45,8 +45,7 @@ def predict(model_file: str, file: str, level: float) -> None:
                 _note_names(model, table)
             options.write(prediction_csv(table, prediction, level, header=number == 0))
             advance(len(table))
-    for sentence in remarks.notes("Left the results empty in"):
-        options.note(sentence)
+    options.note(*remarks.notes("Left the results empty in"))
 
 
 def _note_names(model: Model, table: Table) -> None:
