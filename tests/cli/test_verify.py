@@ -19,19 +19,18 @@ KEY = ["experiment", "outliers", "seed", "kernel", "model", "nu"]
 @pytest.fixture
 def verify(tprd, monkeypatch):
     def run(data, experiment, kernel, outliers=0, *options):
-        def is_chosen(job):
-            labels, work, _ = job.args
-            return (labels["experiment"], labels["outliers"]) == (experiment, outliers) and (
-                kernel in work.args
-            )
+        def experiments(name):
+            wanted = (data, experiment, kernel, outliers)
+            return [e for e in all_of(name) if (name, e.name, e.kernel, e.outliers) == wanted]
 
         def jobs(name):
-            chosen = filter(is_chosen, paper.jobs(name) if name in (data, "yacht") else [])
-            fresh = {tuple(map(r.get, KEY)): r for job in chosen if name == data for r in job()}
+            fresh = {tuple(map(r.get, KEY)): r for job in paper.jobs(name) for r in job()}
             assert fresh or name != data
             old = Records.committed(STUDY, name).frame.drop(columns="data").to_dict("records")
             return [lambda: [r | fresh.get(tuple(map(r.get, KEY)), {}) for r in old]]
 
+        all_of = paper.experiments
+        monkeypatch.setattr(paper, "experiments", experiments)
         monkeypatch.setattr(studies, "STUDIES", [(replace(STUDY, jobs=jobs), None)])
         return tprd("verify", "--jobs", 1, *options)
 
@@ -47,12 +46,12 @@ def test_it_passes_and_shows_what_is_known_not_to_hold(verify):
     result = verify("servo", "theorem", "dse")
     assert result.exit_code == 0, result.stdout
     assert "[does not hold] Under outliers, GPR's MSE is" in result.stdout
-    assert "Not re-run: paper on yacht." in result.stdout
+    assert "Not re-run: paper on stock, paper on yacht." in result.stdout
 
 
 def test_strict_fails_on_a_set_that_was_not_re_run(verify):
     result = verify("servo", "theorem", "linear", 0, "--strict")
-    assert result.exit_code == 1 and "Not re-run: paper on yacht." in result.stdout
+    assert result.exit_code == 1 and "Not re-run: paper on stock, paper on yacht." in result.stdout
 
 
 def test_strict_passes_with_every_set(verify, uci_files):

@@ -1,5 +1,6 @@
 """Runs independent jobs on this machine's cores or on a Dask cluster, with the same results."""
 
+import logging
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, closing
@@ -45,7 +46,9 @@ class Grid:
             dask = import_module("distributed")
         except ImportError as error:
             raise InputError('--scheduler needs Dask: run pip install ".[dask]".') from error
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Errors are raised too.
         try:
+            dask.comm.resolve_address(self.scheduler)
             client = dask.Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except ValueError as error:
             raise SettingError(
@@ -63,7 +66,9 @@ class Grid:
             try:
                 yield from (future.result() for future in futures)
             except (dask.KilledWorker, CancelledError) as error:
-                raise InputError(f"The cluster at {self.scheduler} gave up a job.") from error
+                raise InputError(
+                    f"The cluster at {self.scheduler} stopped, or a job kept killing its workers."
+                ) from error
 
 
 def _on_one_thread(job: Job) -> list[Record]:

@@ -19,15 +19,11 @@ class Interval(NamedTuple):
     high: float
 
 
-def fit_split(split: Split, settings: Settings) -> Fit:
-    """The split is standardised already, by statistics that its outliers have not touched."""
-    return fit(split.X, split.y, settings, groups=split.groups, target=Scale(0.0, 1.0))
-
-
 def score(split: Split, settings: Settings) -> tuple[Fit, dict[str, float]]:
     """The fit, and its scores on the test rows, in standardised units."""
     start = time.thread_time()
-    fitted = fit_split(split, settings)
+    # The split is standardised already, by statistics that its outliers have not touched.
+    fitted = fit(split.X, split.y, settings, groups=split.groups, target=Scale(0.0, 1.0))
     prediction, y = fitted.predict(split.X_test), split.y_test
     seconds = time.thread_time() - start
     lower, upper = prediction.interval(0.95)

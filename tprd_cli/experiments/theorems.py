@@ -16,7 +16,7 @@ def theorem_claims(records: pd.DataFrame) -> list[Claim]:
     fits = records[records["experiment"] == "theorem"].fillna({"ln_sigma_f": 0.0})
     gpr, tprd, tprk = (fits[fits["model"] == name] for name in ("gpr", "tprd", "tprk"))
 
-    limit = _differences(tprd.query("kernel == 'se' and nu > 1e6"), gpr, _SPLIT)
+    limit = _differences(tprd.query("kernel == 'se'"), gpr, _SPLIT)
     beta = _differences(tprd.query("kernel != 'se'"), gpr, _SPLIT)
     rescaled = _differences(tprk, tprd, [*_SPLIT, "nu"])
 
