@@ -2,26 +2,36 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.kernels import Hyperparameters, make_kernel
-from tprd_cli.core.models import Gaussian, Model, StudentT
-from tprd_cli.core.prediction import Prediction, t_log_density
-from tprd_cli.core.problem import Problem
+from tprd_cli.core.models import Gaussian, HeavyTails, Model, StudentT
+from tprd_cli.core.prediction import Prediction
+from tprd_cli.core.problem import Problem, choose_solver
+from tprd_cli.core.robust.mixture import fit_mixture, probability, resolution_of
 from tprd_cli.core.scaling import Scale
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.solvers.base import Conditional, Posterior, Rows, noise_variance
-from tprd_cli.core.threads import threads_for
 
 FAR = 1e100  # In standard deviations; the square of anything further could overflow.
 
 
+class Verdicts(NamedTuple):
+    """The robust model's outlier probabilities, and the squared scale of its inliers' errors."""
+
+    probability: Array
+    factor: float
+
+
 @dataclass(frozen=True)
 class Fit:
-    """`problem.rows`, `theta` and `nll` are in standardised units; predictions are in y's own."""
+    """`problem.rows`, `theta` and `nll` are in standardised units; predictions are in y's own.
+
+    `source` gives each of the caller's rows its place in `problem.rows`, where copies stand once.
+    """
 
     settings: Settings
     problem: Problem
@@ -33,6 +43,12 @@ class Fit:
     iterations: int
     converged: bool
     notes: tuple[str, ...] = ()
+    verdicts: Verdicts | None = None
+    source: Indices | None = None
+
+    @property
+    def original_rows(self) -> Indices:
+        return np.arange(len(self.problem.rows)) if self.source is None else self.source
 
     @property
     def hyperparameters(self) -> Hyperparameters:
@@ -40,7 +56,7 @@ class Fit:
 
     @property
     def solver(self) -> str:
-        return "exact" if self.problem.is_exact else "approximate"
+        return self.problem.solver
 
     @property
     def noise_sd(self) -> float:
@@ -54,28 +70,33 @@ class Fit:
     def posterior(self) -> Posterior:
         return self.problem.posterior(self.theta)
 
+    @cached_property
+    def given_others(self) -> Conditional:
+        with self.problem.threads():
+            return self.posterior.leave_one_out()
+
     def predict(self, X: Array) -> Prediction:
-        with threads_for(len(self.problem.distinct) * self.problem.is_dense):
+        with self.problem.threads():
             return self._predictive(self.posterior.predict(X.clip(-FAR, FAR)))
 
     def leave_one_out(self) -> Prediction:
         """Each training row as predicted from the others, at the same hyperparameters."""
-        return self._left_out
-
-    @cached_property
-    def _left_out(self) -> Prediction:
-        with threads_for(len(self.problem.distinct) * self.problem.is_dense):
-            return self._predictive(self.posterior.leave_one_out())
+        each, rows = self._predictive(self.given_others), self.original_rows
+        return Prediction(each.mean[rows], each.scale[rows], each.curve_scale[rows], each.dof)
 
     def _predictive(self, given: Conditional) -> Prediction:
-        return self.model.predictive(given, noise_variance(self.theta)).in_units(self.target)
+        model = HeavyTails(self.nu, self.verdicts.factor) if self.verdicts else self.model
+        return model.predictive(given, noise_variance(self.theta)).in_units(self.target)
 
     @cached_property
     def outlier_probability(self) -> Array:
-        left_out = self.leave_one_out()
-        y = self.target.centre + self.target.spread * self.problem.rows.y
-        z = (y - left_out.mean) / left_out.scale
-        return 1 / (1 + 99 * np.exp(t_log_density(z, 30) - t_log_density(z / 3, 1) + np.log(3)))
+        """The robust model's verdicts; under the others, a first look at the same errors."""
+        if self.verdicts:
+            return self.verdicts.probability[self.original_rows]
+        y, others = self.problem.rows.y, self.given_others
+        variances, guess = others.variance + noise_variance(self.theta), np.full(len(y), 0.01)
+        mixture = fit_mixture(y - others.mean, variances, guess, resolution_of(y))
+        return probability(mixture.log_odds)[self.original_rows]
 
     def relevance(self) -> Array:
         """For each input, how far shuffling it moves the mean: root mean square, in y's sd."""
@@ -100,10 +121,13 @@ class Fit:
             "iterations": self.iterations,
             "converged": self.converged,
             "notes": list(self.notes),
+            "inlier_factor": self.verdicts.factor if self.verdicts else None,
         }
         rows = self.problem.rows
-        arrays = {"X": rows.X, "y": rows.y, "noise": rows.noise}
-        return values, arrays | {"groups": self.groups, "theta": self.theta}
+        arrays = {"X": rows.X, "y": rows.y, "noise": rows.noise, "theta": self.theta}
+        if self.verdicts:
+            arrays["outlier_probability"] = self.verdicts.probability
+        return values, arrays | {"groups": self.groups, "source": self.original_rows}
 
     @classmethod
     def from_state(cls, values: dict[str, Any], arrays: dict[str, Any]) -> Self:
@@ -111,10 +135,12 @@ class Fit:
         rows = Rows(arrays["X"], arrays["y"], arrays["noise"])
         if rows.X.shape != (len(rows.noise), len(groups)) or groups.max() >= len(groups):
             raise ValueError("The arrays do not belong together.")
-        problem = Problem(make_kernel(settings.kernel, groups), rows, values["solver"])
-        if len(theta) != len(problem.kernel.names) + 1:
+        kernel = make_kernel(settings.kernel, groups)
+        if len(theta) != len(kernel.names) + 1:
             raise ValueError("The hyperparameters are not this kernel's.")
-        problem.check_size()
+        problem = Problem(kernel, rows, values["solver"])
+        choose_solver(kernel, len(problem.distinct), problem.solver)  # Refuses what is too large.
+        factor = values["inlier_factor"]
         return cls(
             settings,
             problem,
@@ -126,4 +152,6 @@ class Fit:
             values["iterations"],
             values["converged"],
             tuple(values["notes"]),
+            Verdicts(arrays["outlier_probability"], factor) if factor else None,
+            arrays["source"],
         )

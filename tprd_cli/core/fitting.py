@@ -1,19 +1,20 @@
 """From data and settings to a fitted model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.fitted import Fit
 from tprd_cli.core.kernels import make_kernel
-from tprd_cli.core.models import BestNu, BestScale, Gaussian, Misfit, Model, StudentT
-from tprd_cli.core.problem import Problem
+from tprd_cli.core.learning import Learner
+from tprd_cli.core.models import Gaussian
+from tprd_cli.core.problem import choose_solver
+from tprd_cli.core.robust.screening import Screening
 from tprd_cli.core.scaling import Scale
-from tprd_cli.core.search import Search
 from tprd_cli.core.settings import Settings
-from tprd_cli.core.solvers.base import Rows
-from tprd_cli.core.threads import threads_for
+from tprd_cli.core.solvers.repeats import distinct_rows
 from tprd_cli.errors import InputError
 
 
@@ -33,49 +34,66 @@ def fit(
         y: (rows,), in its own units.
         groups: (columns,), the input that each column belongs to; by default, one each.
         target: how to standardise y; by default, by its mean and standard deviation.
+            The robust model always takes those of its inliers.
         on_step: called once for each evaluation of the likelihood.
     """
     if len(y) < 2:
         raise InputError(f"A fit needs at least two rows, and there is {len(y)}.")
     groups = np.arange(X.shape[1]) if groups is None else groups
-    target = target or Scale.of(y)
     kernel = make_kernel(settings.kernel, groups)
-    problem = Problem(kernel, Rows(X, target.apply(y), np.ones(len(y))), settings.solver)
-    problem.check_size()
-    model: Model = Gaussian()
-    if settings.model != "gpr" and settings.nu != "auto":
-        model = StudentT(float(settings.nu), settings.offset)
-    free_scale = kernel.scaling is not None and settings.optimizer == "newton"
-    misfit: Misfit = BestScale() if free_scale else model
-    if settings.nu == "auto" and settings.model != "gpr" and kernel.scaling is None:
-        misfit = BestNu(settings.offset)
-    search = Search(problem, misfit, free_scale, settings.seed, on_step)
-    if not problem.rows.y.any():
-        return Fit(
-            settings,
-            problem,
-            groups,
-            Scale(target.centre, 1e-12),
-            search.starts()[0],
-            model.nu,
-            0.0,
-            0,
-            True,
-            ("The target is constant.",),
+    firsts, same_as = distinct_rows(X)
+    solver = choose_solver(kernel, len(firsts), settings.solver)
+    learner = Learner(settings, kernel, groups, solver, on_step)
+    target = target or Scale.of(y)
+    kept, source = _without_copies(y, firsts, same_as)
+    X, y = X[kept], y[kept]
+
+    def learn_from(rows: Mask, start: Array | None = None, *, rough: bool = False) -> Fit:
+        return learner.learn(X[rows], y[rows], Scale.of(y[rows]), start, rough=rough)
+
+    if settings.model == "robust":
+        fitted = Screening(X, y, learn_from).run()
+    else:
+        fitted = learner.learn(X, y, target)
+    fitted = replace(fitted, source=source)
+    return replace(fitted, notes=tuple(_notes(fitted)))
+
+
+def _without_copies(y: Array, firsts: Indices, same_as: Indices) -> tuple[Indices, Indices]:
+    """The rows to keep, and the place among them of each original row.
+
+    Measurements repeated at one input scatter. If nearly none do, they are copies, and the
+    likelihood would take them for proof that there is no noise: it grows without bound as σ → 0.
+    """
+    rows = np.arange(len(y))
+    repeats = firsts[same_as] != rows
+    copies = repeats & (y == y[firsts[same_as]])
+    if copies.sum() < 0.9 * repeats.sum() or len(y) - copies.sum() < 2:
+        return rows, rows
+    return rows[~copies], (np.cumsum(~copies) - 1)[np.where(copies, firsts[same_as], rows)]
+
+
+def _notes(fitted: Fit) -> Iterator[str]:
+    rows, settings = fitted.problem.rows, fitted.settings
+    if copies := len(fitted.original_rows) - len(rows):
+        are = (
+            "row is an exact copy of another" if copies == 1 else "rows are exact copies of others"
         )
-    with threads_for(len(problem.distinct) * problem.is_dense):
-        optimum, solver = (
-            search.by_newton() if settings.optimizer == "newton" else search.by_descent()
-        )
-        quad, logdet, n, _ = solver(optimum.theta)
-    theta = optimum.theta
-    if isinstance(misfit, BestNu):
-        model = misfit.best(quad, n)
-    if free_scale and kernel.scaling is not None:
-        scale = model.best_scale(quad, n)
-        theta = theta + np.log(scale) / 2 * np.append(kernel.scaling, 1.0)
-        quad, logdet = quad / scale, logdet + n * np.log(scale)
-    nll = float(model.misfit(quad, n) + logdet / 2) * (len(y) / n)
-    return Fit(
-        settings, problem, groups, target, theta, model.nu, nll, search.steps, optimum.converged
-    )
+        yield f"{copies:,} {are}; copies count once, as they say nothing of the noise."
+    if fitted.solver == "approximate":
+        yield f"The approximate solver fitted these {len(rows):,} rows; --solver exact overrides it."
+    if settings.has_nu and settings.nu == "auto" and np.isinf(fitted.nu):
+        yield "The likeliest nu is infinite, as for every kernel with a free amplitude: this is GPR."
+    inliers = rows.y if fitted.verdicts is None else rows.y[fitted.verdicts.probability <= 0.5]
+    if not inliers.any():
+        yield f"The target is constant, so every prediction is {fitted.target.centre:g}."
+    elif _gain_over_noise(fitted, inliers) < 1 + len(fitted.theta) / 2:
+        yield "No signal found: the inputs explain the target no better than pure noise does."
+
+
+def _gain_over_noise(fitted: Fit, y: Array) -> float:
+    """In nats. Chance alone gains about half a nat for each hyperparameter."""
+    n, quad = len(y), float(y @ y)
+    model = Gaussian() if fitted.verdicts else fitted.model
+    scale = model.best_scale(quad, n)
+    return float(model.misfit(quad / scale, n) + n * np.log(scale) / 2 - fitted.nll)

@@ -79,6 +79,18 @@ class StudentT:
 
 
 @dataclass(frozen=True)
+class HeavyTails:
+    """The robust model's prediction: a t fitted to the inliers' leave-one-out errors."""
+
+    nu: float
+    factor: float
+
+    def predictive(self, given: Conditional, noise: float) -> Prediction:
+        scale, curve_scale = self.factor * (given.variance + noise), self.factor * given.variance
+        return Prediction(given.mean, np.sqrt(scale), np.sqrt(curve_scale), self.nu)
+
+
+@dataclass(frozen=True)
 class BestScale:
     """Any of the models at its best multiple of Σ, up to a constant (Theorem 2, Eq. 36)."""
 

@@ -31,6 +31,21 @@ class Optimum(NamedTuple):
     converged: bool
 
 
+def tethered(objective: Objective, anchor: Array, sd: float) -> Objective:
+    """With a Gaussian prior, so that parameters that the data say little of do not run off."""
+
+    def with_prior(theta: Array) -> Point:
+        point, pull = objective(theta), (theta - anchor) / sd**2
+
+        def derivatives() -> tuple[Array, Array]:
+            gradient, hessian = point.derivatives()
+            return gradient + pull, hessian + np.eye(len(theta)) / sd**2
+
+        return Point(theta, point.value + float(pull @ (theta - anchor)) / 2, derivatives)
+
+    return with_prior
+
+
 def descend(objective: Objective, start: Array, *, max_steps: int = 5000) -> Optimum:
     """Gradient descent as in Tang et al. 2016, section 4.2, until no derivative reaches 1e-8.
 
@@ -69,31 +84,34 @@ def newton(
     Secants teach it what the objective's estimate of the Hessian lacks (Dennis et al. 1981).
     """
     lower, upper = bounds.T
-    point, radius = objective(start.clip(lower, upper)), 2.0
+    point, radius = objective(start.clip(lower, upper)), 1.0
     gradient, estimate = point.derivatives()
     correction = np.zeros_like(estimate)
     steps = 0
     while steps < max_steps:
-        held = np.where(gradient > 0, point.theta <= lower, point.theta >= upper)
+        free = np.where(gradient > 0, point.theta > lower, point.theta < upper)
         hessian = estimate + correction
         step = np.zeros_like(gradient)
-        step[~held] = _trust_region_step(gradient[~held], hessian[~held][:, ~held], radius)
-        if -step @ (gradient + hessian @ step / 2) < tolerance:
-            return Optimum(point.theta, point.value, steps, math.isfinite(point.value))
-        trial = objective((point.theta + step).clip(lower, upper))
-        step = trial.theta - point.theta
+        step[free] = _trust_region_step(gradient[free], hessian[free][:, free], radius)
         promised = -step @ (gradient + hessian @ step / 2)
+        trial = objective((point.theta + step).clip(lower, upper))
         gained, length = point.value - trial.value, math.sqrt(step @ step)
-        if gained <= 0.25 * promised or gained <= 0:
+        if promised < tolerance and not gained > tolerance:
+            best = trial if gained > 0 else point
+            return Optimum(best.theta, best.value, steps + 1, math.isfinite(best.value))
+        if not gained > 0.25 * abs(promised):
             radius = length / 2
         elif gained > 0.6 * promised:
             radius = min(max(radius, 2 * length), 4.0)
-        if gained <= 0:
+        if not gained > 0:
             correction *= 0
             continue
-        previous = gradient
-        point, (gradient, estimate) = trial, trial.derivatives()
-        correction = _secant(correction, estimate, step, gradient - previous)
+        step = trial.theta - point.theta
+        new_gradient, new_estimate = trial.derivatives()
+        # A secant measures the curvature midway; the estimate's change carries it to the end.
+        change = new_gradient - gradient + (new_estimate - estimate) @ step / 2
+        correction = _secant(correction, new_estimate, step, change)
+        point, gradient, estimate = trial, new_gradient, new_estimate
         steps += 1
     return Optimum(point.theta, point.value, steps, False)
 

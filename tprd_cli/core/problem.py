@@ -1,6 +1,7 @@
 """Rows and a kernel, with the solver that suits them."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,19 +16,34 @@ from tprd_cli.core.solvers.dense import Dense, DensePosterior
 from tprd_cli.core.solvers.independent import Independent
 from tprd_cli.core.solvers.lowrank import LowRank, LowRankPosterior
 from tprd_cli.core.solvers.repeats import Repeats, RepeatsPosterior
+from tprd_cli.core.threads import threads_for
 from tprd_cli.errors import InputError
 
 APPROXIMATE_ABOVE = 3000  # distinct rows
 MAX_EXACT_ROWS = 20_000
+BLOCK_ROWS = 250
+
+
+def choose_solver(kernel: Kernel, distinct: int, choice: str) -> str:
+    """`exact` or `approximate`, for this many distinct rows and one of the settings' choices."""
+    if isinstance(kernel, Linear):
+        return "exact"
+    if choice == "exact" and distinct > MAX_EXACT_ROWS:
+        gigabytes = 8 * distinct**2 * (1 + kernel.layers) / 1e9
+        raise InputError(
+            f"An exact fit of {distinct:,} distinct rows would need {gigabytes:,.0f} GB of memory: "
+            f"the limit is {MAX_EXACT_ROWS:,} rows, so use the approximate solver."
+        )
+    if choice == "auto":
+        return "exact" if distinct <= APPROXIMATE_ABOVE else "approximate"
+    return choice if distinct > BLOCK_ROWS else "exact"  # One block is the whole.
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`choice` is one of the settings' solvers."""
-
     kernel: Kernel
     rows: Rows
-    choice: str = "auto"
+    solver: str = "exact"
 
     @cached_property
     def repeats(self) -> Repeats:
@@ -43,18 +59,10 @@ class Problem:
 
     @property
     def is_exact(self) -> bool:
-        if isinstance(self.kernel, Linear) or self.choice == "exact":
-            return True
-        return self.choice == "auto" and len(self.distinct) <= APPROXIMATE_ABOVE
+        return self.solver == "exact"
 
-    def check_size(self) -> None:
-        n = len(self.distinct)
-        if self.is_dense and n > MAX_EXACT_ROWS:
-            gigabytes = 8 * n * n * (1 + self.kernel.layers) / 1e9
-            raise InputError(
-                f"An exact fit of {n:,} distinct rows would need {gigabytes:,.0f} GB of memory: "
-                f"the limit is {MAX_EXACT_ROWS:,}, so use the approximate solver."
-            )
+    def threads(self) -> AbstractContextManager[object]:
+        return threads_for(len(self.distinct) if self.is_dense else 0)
 
     def exact_solver(self) -> Solver:
         if isinstance(self.kernel, Linear):

@@ -40,6 +40,10 @@ class Settings:
             raise SettingError("The robust model needs the newton optimizer, not gd.")
 
     @property
+    def has_nu(self) -> bool:
+        return self.model in ("tprd", "tprk")
+
+    @property
     def offset(self) -> int:
         """TPRK's Σ is a covariance, which a t has only where ν > 2."""
         return 2 if self.model == "tprk" else 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.solvers.base import (
     Conditional,
     Derivatives,
@@ -18,19 +18,23 @@ from tprd_cli.core.solvers.base import (
 )
 
 
+def distinct_rows(X: Array) -> tuple[Indices, Indices]:
+    """Where each distinct row first stands, and which of them each row is."""
+    keys = np.ascontiguousarray(X).view(f"V{X.itemsize * X.shape[1]}").ravel()
+    _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)  # The order of the table: that of the bytes depends on units.
+    return firsts[order], np.argsort(order)[by_key]
+
+
 class Repeats:
     """`merged` has one row for each distinct input; as a solver, this gives the scatter's part."""
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        X = np.ascontiguousarray(rows.X)
-        keys = X.view(f"V{X.itemsize * X.shape[1]}").ravel()
-        _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
-        order = np.argsort(firsts)  # The order of the file: that of the bytes depends on units.
-        self.index = np.argsort(order)[by_key]
+        firsts, self.index = distinct_rows(rows.X)
         noise = 1 / np.bincount(self.index, 1 / rows.noise)
         means = noise * np.bincount(self.index, rows.y / rows.noise)
-        self.merged = Rows(X[firsts[order]], means, noise)
+        self.merged = Rows(rows.X[firsts], means, noise)
         self.count = len(rows) - len(means)
         self.scatter = float(((rows.y - means[self.index]) ** 2 / rows.noise).sum())
         self.logdet = float(np.log(rows.noise).sum() - np.log(noise).sum())

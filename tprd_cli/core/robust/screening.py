@@ -1,0 +1,102 @@
+"""Alternates between hyperparameters from the inliers and a verdict on every row."""
+
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array, Mask
+from tprd_cli.core.fitted import Fit, Verdicts
+from tprd_cli.core.robust.agreement import confirmed
+from tprd_cli.core.robust.mixture import fit_mixture, probability, resolution_of
+from tprd_cli.core.solvers.base import Rows, noise_variance
+
+TRIMMING_ROUNDS, MIXTURE_ROUNDS, REFITS = 3, 2, 2
+FAR = 1e3  # standard deviations; a value further out is an outlier all the same
+MAX_LOG_ODDS = 18.0  # More extra noise would cost the leave-one-out variance its digits.
+
+
+class Learn(Protocol):
+    def __call__(self, rows: Mask, start: Array | None = None, *, rough: bool = False) -> Fit:
+        """A Gaussian fit to some rows; a `rough` one takes a single step."""
+
+
+class Screening:
+    """A row with outlier odds o gets o·V more noise, where V is its leave-one-out variance.
+
+    That leaves it the pull on the curve that it has on average, as inlier or outlier.
+    """
+
+    def __init__(self, X: Array, y: Array, learn: Learn) -> None:
+        self.X, self.y, self.learn = X, y, learn
+        self.resolution = resolution_of(y)
+        self.log_odds = np.where(_is_gross(y), MAX_LOG_ODDS, -3.0)
+        self.noise = np.where(self.suspect, np.exp(MAX_LOG_ODDS), 1.0)
+        self.kept = np.zeros(len(y), dtype=bool)
+
+    @property
+    def suspect(self) -> Mask:
+        return self.log_odds > 0
+
+    def run(self) -> Fit:
+        theta = None
+        for round_ in range(TRIMMING_ROUNDS + MIXTURE_ROUNDS):
+            rough = self.learn(~self.suspect, theta, rough=True)
+            self.judge(rough, trim=round_ < TRIMMING_ROUNDS)
+            theta = rough.theta
+        fit = self.settle()
+        coordinates = fit.problem.kernel.coordinates(fit.theta[:-1], self.X)
+        self.kept = confirmed(coordinates, self.errors, self.suspect)
+        if self.kept.any():
+            self.errors_apart = fit.target.spread * np.abs(self.errors)
+            self.log_odds[self.kept], self.noise[self.kept] = -MAX_LOG_ODDS, 1.0
+            fit = self.settle()
+        mixture = self.mixture
+        verdicts = Verdicts(probability(self.log_odds), mixture.factor)
+        return replace(self.with_all_rows(fit), nu=mixture.nu, verdicts=verdicts)
+
+    def settle(self) -> Fit:
+        """Fits and judges until no gross error is left among the rows that were fitted."""
+        theta = None
+        for _ in range(REFITS + 1):
+            fitted = ~self.suspect
+            fit = self.learn(fitted, theta)
+            self.judge(fit)
+            theta = fit.theta
+            if self.log_odds[fitted].max() < 2 and self.log_odds[~fitted].min(initial=0) > -4:
+                break
+        return fit
+
+    def with_all_rows(self, fit: Fit) -> Fit:
+        centre, reach = fit.target.centre, FAR * fit.target.spread
+        rows = Rows(
+            self.X, fit.target.apply(self.y.clip(centre - reach, centre + reach)), self.noise
+        )
+        return replace(fit, problem=replace(fit.problem, rows=rows))
+
+    def judge(self, fit: Fit, *, trim: bool = False) -> None:
+        whole, sigma2 = self.with_all_rows(fit), noise_variance(fit.theta)
+        others = whole.given_others
+        self.errors, variances = whole.problem.rows.y - others.mean, others.variance + sigma2
+        if trim:  # Many outliers hide each other, so the worst quarter is suspect at first.
+            sizes = np.abs(self.errors) / np.sqrt(variances) + 1e-300
+            log_odds = 8 * np.log(sizes / np.quantile(sizes, 0.75, method="higher"))
+        else:
+            guess, resolution = probability(self.log_odds), self.resolution / fit.target.spread
+            self.mixture = fit_mixture(self.errors, variances, guess, resolution)
+            log_odds = self.mixture.log_odds
+        if self.kept.any():  # A kept row stays one while its group predicts it better.
+            self.kept &= fit.target.spread * np.abs(self.errors) < 0.7 * self.errors_apart
+            log_odds[self.kept] = -MAX_LOG_ODDS
+        majority = np.sort(log_odds)[len(log_odds) // 2]  # Most rows are inliers.
+        self.log_odds = (log_odds - max(majority, 0.0)).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+        self.noise = 1 + variances / sigma2 * np.exp(self.log_odds)
+
+
+def _is_gross(y: Array) -> Mask:
+    """Beyond five times the distance from the median within which 80% of the other values lie."""
+    distances = np.abs(y - np.median(y))
+    others = distances[distances > 0]
+    return (
+        distances > 5 * np.quantile(others, 0.8, method="lower") if len(others) else distances > 0
+    )
