@@ -1,17 +1,21 @@
-"""Keeps the manual in step with the code. Run as a script, it rewrites the command reference."""
+"""Keeps the manual in step with the code. Run as a script, it rewrites the pages' output."""
 
 import re
 import runpy
 import shlex
 import shutil
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from tprd_cli.cli.main import main
 
 DOCS = Path(__file__).parents[1] / "docs"
+STEP = re.compile(r"```console\n\$ tprd (.*?)\n(.*?)```", re.DOTALL)
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -32,6 +36,11 @@ def command_reference():
     return introduction + "".join(sections)
 
 
+def rerun(step):
+    output = CliRunner().invoke(main, shlex.split(step[1])).stdout
+    return f"```console\n$ tprd {step[1]}\n{output}```"
+
+
 @pytest.fixture
 def examples(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(DOCS / "examples", tmp_path / "examples"))
@@ -46,7 +55,7 @@ def test_every_help_has_examples():
 
 
 def test_the_tutorial_shows_what_its_commands_print(tprd, examples):
-    steps = re.findall(r"```console\n\$ tprd (.*?)\n(.*?)```", page("tutorial.md"), re.DOTALL)
+    steps = STEP.findall(page("tutorial.md"))
     assert len(steps) == 4
     for command, shown in steps:
         result = tprd(*shlex.split(command))
@@ -69,3 +78,7 @@ def test_the_python_examples_run(examples):
 
 if __name__ == "__main__":
     (DOCS / "commands.md").write_text(command_reference(), encoding="utf-8")
+    with TemporaryDirectory() as folder, chdir(folder):
+        shutil.copytree(DOCS / "examples", folder, dirs_exist_ok=True)
+        (DOCS / "tutorial.md").write_text(STEP.sub(rerun, page("tutorial.md")), encoding="utf-8")
+        shutil.copy("runs.png", DOCS / "examples")
