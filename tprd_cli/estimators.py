@@ -128,7 +128,8 @@ class StreamingRegressor(_Regressor):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Forgets all, then learns these rows in their order."""
-        vars(self).pop("learner_", None)
+        if hasattr(self, "learner_"):
+            del self.learner_
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any) -> Self:

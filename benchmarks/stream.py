@@ -1,0 +1,172 @@
+"""Speed and memory of streaming, as ratios measured side by side on one thread.
+
+python benchmarks/stream.py              speed and memory, about a minute
+python benchmarks/stream.py --accuracy   the table in docs/streaming.md, about five minutes
+"""
+
+import argparse
+import time
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from tprd_cli.core.fitting import fit
+from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.problem import Problem
+from tprd_cli.core.settings import Settings
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.threads import one_thread
+from tprd_cli.experiments.poster_data import f1, make_stream
+from tprd_cli.report.formats import Table
+from tprd_cli.stream.learner import Learner
+from tprd_cli.stream.poster import Belief, PosterFilter, kalman_step
+from tprd_cli.stream.prior import Prior, factorise, log_normal, whiten
+from tprd_cli.stream.settings import StreamSettings
+from tprd_cli.stream.tuning import SAMPLE, Units
+
+PRIOR = Prior(make_kernel("dse", np.arange(3)), np.log([0.3, 10.0, 1.0]))  # suits temperature
+
+
+def seconds(work, repeats=1):
+    timings = []
+    for _ in range(repeats):
+        began = time.process_time()
+        work()
+        timings.append(time.process_time() - began)
+    return min(timings)
+
+
+def naive_step(prior, belief, S, fixed, X, y):
+    """The poster's predict and update as printed, but with Cholesky solves for the inverses."""
+    new = np.vstack([S[:fixed], X])
+    K_old, K_new, K_cross = prior.covariance(S), prior.covariance(new), prior.cross(new, S)
+    K_cross[:fixed, :fixed] = K_old[:fixed, :fixed]
+    G = cho_solve(cho_factor(K_old), K_cross.T).T
+    f, P = G @ belief.mean, G @ belief.covariance @ G.T + K_new - G @ K_cross.T
+    H = np.eye(len(new))[fixed:]
+    L = factorise(H @ P @ H.T, prior.noise)
+    gain = cho_solve((L, True), H @ P).T
+    return Belief(f + gain @ (y - H @ f), P - gain @ H @ P), log_normal(L, whiten(L, y - H @ f))
+
+
+def against_naive(support):
+    stream = make_stream("temperature", 0, test_cells=support)
+    Z, batches = stream.X_test, list(stream.batches())[:20]
+
+    def run(step):
+        belief, S = Belief(np.zeros(len(Z)), PRIOR.covariance(Z)), Z
+        for X, y in batches:
+            belief, _ = step(PRIOR, belief, S, len(Z), X, y)
+            S = np.vstack([Z, X])
+        return belief.mean
+
+    np.testing.assert_allclose(run(kalman_step), run(naive_step), atol=1e-3)
+    slow, fast = (seconds(lambda s=step: run(s), 5) for step in (naive_step, kalman_step))
+    return [f"Naive equations / fast step, {support} support points", slow, fast]
+
+
+def against_exact():
+    stream = make_stream("temperature", 0)
+
+    def exact():
+        L = factorise(PRIOR.covariance(stream.X), PRIOR.noise)
+        return whiten(L, stream.y) @ whiten(L, PRIOR.cross(stream.X, stream.X_test))
+
+    def poster_kfgp():
+        state = PosterFilter.start(PRIOR.kernel, PRIOR.theta[None], stream.X_test)
+        rng = np.random.default_rng(0)
+        for X, y in stream.batches():
+            state = state.update(X, y, rng)
+        return state.estimate()
+
+    solve = seconds(exact)
+    label = "One exact solve on 9,000 rows / "
+    yield [label + "the poster's KFGP, 100 support points", solve, seconds(poster_kfgp, 3)]
+    for support in (100, StreamSettings.support):
+        spent = seconds(lambda s=support: learned(stream, model="kfgp", support=s))
+        yield [f"{label}--model kfgp --support {support}, with fits and scores", solve, spent]
+
+
+def long_run(batches=2000, window=100):
+    """Default settings. Both windows are timed again in turns, under the same load."""
+    rng = np.random.default_rng(0)
+
+    def advance(learner, count):
+        for _ in range(count):
+            x = rng.uniform(-2, 2, learner.settings.batch_size)
+            learner = learner.learn(x[:, None], f1(x) + rng.normal(0, 0.3, len(x)))
+        return learner
+
+    def peak_megabytes(learner):
+        tracemalloc.reset_peak()
+        advance(learner, window)
+        return tracemalloc.get_traced_memory()[1] / 1e6
+
+    tracemalloc.start()
+    early = advance(Learner.start(StreamSettings(), np.arange(1)), window)
+    late = advance(early, 1)  # Two learners are alive in both windows.
+    first_peak = peak_megabytes(late)
+    late = advance(late, batches - 2 * window - 1)
+    last_peak = peak_megabytes(late)
+    tracemalloc.stop()
+    turns = [[seconds(lambda s=s: advance(s, window)) for s in (late, early)] for _ in range(3)]
+    yield [f"Last / second {window} of {batches:,} batches", *np.min(turns, axis=0)]
+    yield ["The same, peak memory in MB", last_peak, first_peak]
+
+
+def learned(stream, **choices):
+    start = Learner.start(StreamSettings(**choices), np.arange(stream.X.shape[1]))
+    return start.learn(stream.X, stream.y)
+
+
+def exact_prediction(stream):
+    """The exact GP on all rows, with the default kernel and θ from the first 600."""
+    units = Units.of(stream.X, stream.y, np.arange(stream.X.shape[1]))
+    X = units.standardise(stream.X)
+    warm = fit(X[:SAMPLE], stream.y[:SAMPLE], Settings("gpr"))
+    rows = Rows(X, warm.target.apply(stream.y), np.ones(len(X)))
+    whole = replace(warm, problem=Problem(warm.problem.kernel, rows, "exact"))
+    return whole.predict(units.standardise(stream.X_test))
+
+
+def accuracy(name, seeds):
+    found = {"exact GP": [], "kfgp": [], "mpgp": []}
+    for seed in range(seeds):
+        stream = make_stream(name, seed, test_cells=700)
+        for model, scores in found.items():
+            if model == "exact GP":
+                prediction = exact_prediction(stream)
+            else:
+                prediction = learned(stream, model=model).predict(stream.X_test)
+            lower, upper = prediction.interval()
+            inside = (lower <= stream.y_test) & (stream.y_test <= upper)
+            scores.append([stream.nmse(prediction.mean), inside.mean()])
+    exact = np.median(found["exact GP"], axis=0)[0]
+    for model, scores in found.items():
+        nmse, coverage = np.median(scores, axis=0)[0], np.mean(scores, axis=0)[1]
+        yield [name, model, nmse, nmse / exact, coverage]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--accuracy", action="store_true")
+    if parser.parse_args().accuracy:
+        rows = [*accuracy("f1", 10), *accuracy("f2", 10), *accuracy("temperature", 5)]
+        header = ["Data", "Model", "Median NMSE", "Over the exact GP's", "In 95% interval"]
+        print(Table(header, rows, digits=["", "", ".4f", ".2f", ".1%"]).markdown())
+        return
+    rows = [
+        against_naive(100),
+        against_naive(StreamSettings.support),
+        *against_exact(),
+        *long_run(),
+    ]
+    rows = [[label, a, b, a / b] for label, a, b in rows]
+    print(Table(["A / B", "A (CPU s)", "B (CPU s)", "Ratio"], rows, digits=".3g").markdown())
+
+
+if __name__ == "__main__":
+    with one_thread():
+        main()

@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tprd_cli.core.fitting import fit
+from tprd_cli.core.kernels import KERNELS
+from tprd_cli.core.problem import Problem
+from tprd_cli.core.settings import Settings
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.experiments.poster_data import f1, make_stream
+from tprd_cli.stream.checkpoint import Checkpoint
+from tprd_cli.stream.learner import Learner
+from tprd_cli.stream.score import Score
+from tprd_cli.stream.settings import StreamSettings
+
+ROWS = 1500
+_rng = np.random.default_rng(0)
+x, noise, time = _rng.uniform(-2, 2, ROWS), _rng.normal(0, 0.3, ROWS), np.arange(float(ROWS))
+
+
+def learned(X, y, **choices):
+    X = X.reshape(len(y), -1)
+    return Learner.start(StreamSettings(**choices), np.arange(X.shape[1])).learn(X, y)
+
+
+def nmse(learner, X, curve):
+    return np.mean((learner.predict(X.reshape(len(curve), -1)).mean - curve) ** 2) / curve.var()
+
+
+@pytest.mark.parametrize("name", ["f1", "f2"])
+def test_defaults_are_about_as_good_as_the_exact_gp(name):
+    ratios = []
+    for seed in range(5):
+        stream = make_stream(name, seed)
+        learner = learned(stream.X, stream.y)
+        warm = fit(stream.X[:600], stream.y[:600], Settings("gpr"))
+        rows = Rows(stream.X, warm.target.apply(stream.y), np.ones(len(stream.y)))
+        exact = replace(warm, problem=Problem(warm.problem.kernel, rows, "exact"))
+        ours, best = (stream.nmse(model.predict(stream.X_test).mean) for model in (learner, exact))
+        ratios.append(ours / best)
+        assert 0.93 <= learner.score.coverage <= 0.97
+    assert np.median(ratios) <= 1.2
+
+
+LOGS = {
+    "sorted": (np.sort(x), f1(np.sort(x))),
+    "sorted, with few levels": (np.sort(x.round()), f1(np.sort(x.round()))),
+    "duplicates": (x.round(1), f1(x.round(1))),
+    "a clock beside the input": (np.c_[time, x], f1(x)),
+    "a steep trend": (time, 2 * time),
+    "a wild reading, early": (np.where(time == 50, 1e9, x), f1(x)),
+    "a wild reading, late": (np.where(time == 950, 1e9, x), f1(x)),
+    "a sentinel": (np.where(time % 20 == 0, -99999, x), f1(x) * (time % 20 > 0)),
+}
+
+
+@pytest.mark.parametrize("model", ["mpgp", "kfgp"])
+@pytest.mark.parametrize("log", LOGS)
+def test_ordinary_logs_are_learned_well(log, model):
+    X, curve = LOGS[log]
+    assert nmse(learned(X, curve + noise, model=model), X, curve) < 0.01
+
+
+def test_a_machine_that_is_off_at_first():
+    on = time > 700
+    learner = learned(x * on, (f1(x) + noise) * on)
+    assert nmse(learner, x[abs(x) > 0.5], f1(x[abs(x) > 0.5])) < 0.02
+
+
+def test_noise_free_rows():
+    assert nmse(learned(x, f1(x)), x, f1(x)) < 1e-6
+
+
+@pytest.mark.parametrize("unit", [1e-150, 1e150])
+def test_results_do_not_depend_on_units(unit):
+    X, y = x[:900, None], (f1(x) + noise)[:900]
+    plain, scaled = learned(X, y, model="kfgp"), learned((X + 5) * unit, y * unit, model="kfgp")
+    prediction = scaled.predict((X + 5) * unit)
+    np.testing.assert_allclose(prediction.mean / unit, plain.predict(X).mean, atol=1e-3)
+    assert scaled.score.nmse == pytest.approx(plain.score.nmse, rel=1e-3)
+
+
+@pytest.mark.parametrize("kernel", [*KERNELS, "dse+nn"])
+def test_every_kernel_works(kernel):
+    X = x[:800].round(2)
+    assert nmse(learned(X, X + noise[:800], kernel=kernel, support=100), X, X) < 0.02
+
+
+def test_the_gate_removes_the_harm_of_gross_outliers():
+    y = f1(x) + noise + 10 * (time % 20 == 7) + 1000 * (time == 1234)
+    gated = learned(x, y, gate=True)
+    assert nmse(gated, x, f1(x)) < 0.01 < nmse(learned(x, y), x, f1(x))
+    assert 76 <= gated.tally.outliers <= 80
+
+
+def test_the_gate_lets_a_lasting_change_through():
+    curve = 5.0 * (time >= 1000)
+    learner = learned(time, curve + noise, gate=True, support=200)
+    assert nmse(learner, time[::7], curve[::7]) < 0.02
+
+
+def test_mpgp_follows_a_noise_level_that_changes():
+    stream = make_stream("f1", 0)
+    y = stream.y + np.random.default_rng(1).normal(0, 0.3, 3000) * (np.arange(3000) >= 600)
+    assert learned(stream.X, y).noise_sd == pytest.approx(0.3 * 2**0.5, rel=0.1)
+    assert learned(stream.X, y, model="kfgp").noise_sd == pytest.approx(0.3, rel=0.1)
+
+
+def test_a_batch_is_scored_before_it_is_learned():
+    X, y = x[:, None], f1(x) + noise
+    before = replace(learned(X[:200], y[:200]), score=Score())
+    prediction, score = before.predict(X[200:300]), before.learn(X[200:300], y[200:300]).score
+    errors = y[200:300] - prediction.mean
+    assert score.nmse == pytest.approx(np.mean(errors**2) / y[200:300].var())
+    assert score.mnlp == pytest.approx(-prediction.log_density(y[200:300]).mean())
+
+
+def test_scores_pool_over_batches():
+    score = Score()
+    for rows in np.split(np.arange(ROWS), [1, 40, 900]):
+        score = score.plus(time[rows] + noise[rows], time[rows], np.full(len(rows), 0.3))
+    assert score.nmse == pytest.approx(np.mean(noise**2) / (time + noise).var())
+    assert score.coverage == np.mean(abs(noise) < 1.959964 * 0.3)
+
+
+def test_the_state_does_not_grow_with_the_stream():
+    def size(learner):
+        return sum(array.size for array in Checkpoint(learner).state()[1].values())
+
+    X, y = np.c_[x, noise], f1(x) + noise + noise[::-1]
+    early = learned(X, y, support=50)
+    assert size(early.learn(X, y).learn(X, y)) < 1.2 * size(early)

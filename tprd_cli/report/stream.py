@@ -1,0 +1,84 @@
+"""What `tprd stream` prints."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+from tprd_cli.io.cells import quoted
+from tprd_cli.io.encoding import Encoding
+from tprd_cli.io.table import counted, listed
+from tprd_cli.report.formats import Table
+from tprd_cli.stream.learner import UNSCORED, Learner
+
+Record = dict[str, Any]
+
+
+def stream_record(encoding: Encoding, learner: Learner) -> Record:
+    settings, score, tally = learner.settings, learner.score, learner.tally
+    return {
+        "model": settings.model,
+        "kernel": settings.kernel,
+        "target": encoding.target,
+        "inputs": encoding.names,
+        "batches": tally.batches,
+        "rows": tally.rows,
+        "gated": tally.outliers if settings.gate else 0,
+        "scored": score.rows,
+        "nmse": score.nmse,
+        "mnlp": score.mnlp,
+        "rmse": score.rmse,
+        "coverage": score.coverage,
+        "noise_sd": learner.noise_sd,
+        "particles": len(learner.tracker.thetas),
+        "support": len(learner.tracker.summary.support),
+        "hyperparameters": learner.hyperparameters,
+    }
+
+
+def stream_summary(record: Record) -> str:
+    batches = f"{record['batches']:,} batch{'es' * (record['batches'] != 1)}"
+    heading = (
+        f"{record['model'].upper()} with kernel {record['kernel']} learned "
+        f"{quoted(record['target'])} from {counted(record['rows'], 'row')} in {batches}, "
+        f"on {counted(record['support'], 'support point')}. "
+        f"Noise sd: {record['noise_sd']:.4g}."
+    )
+    if not record["scored"]:
+        return heading + "\n"
+    row = [record[name] for name in ("scored", "nmse", "rmse", "mnlp", "coverage")]
+    header = ["Rows scored", "NMSE", "RMSE", "MNLP", "In 95% interval"]
+    note = "Each batch was scored before it was learned. Predicting the mean gives NMSE 1."
+    return Table(header, [row], heading, note, [",", ".4g", ".4g", ".4g", ".1%"]).text()
+
+
+def stream_notes(names: Sequence[str], learner: Learner) -> list[str]:
+    """What may have made the result worse than it could be."""
+    notes = []
+    outliers, support = learner.tally.outliers, len(learner.tracker.summary.support)
+    if not learner.score.rows:
+        notes.append(
+            f"Nothing was scored, as that takes a batch after the first {UNSCORED} rows; "
+            "use a smaller --batch-size, or tprd fit."
+        )
+    if outliers and learner.settings.gate:
+        notes.append(f"Gated {counted(outliers, 'row')}: neither scored nor learned.")
+    elif outliers:
+        notes.append(
+            f"{counted(outliers, 'row')} lay far from the prediction and got learned all the same; "
+            "--gate leaves such rows out."
+        )
+    often = learner.beyond > max(UNSCORED, learner.score.rows / 10)
+    if drifting := [quoted(name) for name in compress(names, often)]:
+        notes.append(
+            f"The rows keep reaching new values of {listed(drifting)}, as sorted rows do. "
+            "The model has followed them, but the scores are those of extrapolation."
+        )
+    if learner.lost_detail > 1:
+        cure = "ask for more with --support, or use tprd fit"
+        if learner.tracker.capacity is None:
+            cure = "give more, wherever there are rows, or leave out --support"
+        notes.append(
+            f"The support is too sparse: with {counted(support, 'point')}, more detail is lost "
+            f"than noise would hide, and the predictions are poorer for it; {cure}."
+        )
+    return notes

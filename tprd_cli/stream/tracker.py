@@ -1,0 +1,66 @@
+"""The default filter: the poster's particles over θ, all reading one summary of the past."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array
+from tprd_cli.core.kernels import Kernel
+from tprd_cli.stream.particles import move, normalise, resample
+from tprd_cli.stream.prior import Prior
+from tprd_cli.stream.summary import Posterior, Summary
+
+# A floor under the cloud's spread, since a cloud of clones could never move again. It sinks as
+# batches arrive: wide to escape a bad start, then narrow so that θ does not jitter.
+FIRST_FLOOR, LAST_FLOOR, HALVING_AGE = 1.0, 0.1, 4
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """Equally weighted particles, one to a row of `thetas`. A single one never moves (KFGP)."""
+
+    kernel: Kernel
+    thetas: Array
+    summary: Summary
+    capacity: int | None
+    age: int = 0  # moves since `thetas` were set
+
+    @cached_property
+    def prior(self) -> Prior:
+        """At the cloud's mean, the poster's θ̂."""
+        return Prior(self.kernel, self.thetas.mean(axis=0))
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return self._posterior_under(self.prior)
+
+    @cached_property
+    def _observations(self) -> tuple[Array, Array]:
+        return self.summary.observations(self.prior)
+
+    def _posterior_under(self, prior: Prior) -> Posterior:
+        return Posterior(prior, self.summary.support, *self._observations)
+
+    @property
+    def has_room(self) -> bool:
+        """Whether the support holds all the points that θ has asked for."""
+        return self.capacity is not None and not self.summary.resolution
+
+    def unexplained(self, X: Array) -> Array:
+        """The variance of f at each row that even exact values at the support would leave."""
+        return self.prior.conditional(self.summary.support, X)[1].diagonal()
+
+    def update(self, X: Array, y: Array, rng: np.random.Generator) -> Self:
+        if len(self.thetas) == 1:
+            return self.absorb(X, y)
+        floor = max(FIRST_FLOOR / (1 + self.age / HALVING_AGE), LAST_FLOOR)
+        thetas = move(self.thetas, rng, floor)
+        posteriors = (self._posterior_under(Prior(self.kernel, theta)) for theta in thetas)
+        weights = normalise(np.array([each.log_likelihood(X, y) for each in posteriors]))
+        return replace(self, thetas=thetas[resample(weights, rng)], age=self.age + 1).absorb(X, y)
+
+    def absorb(self, X: Array, y: Array) -> Self:
+        """Learns f from a batch, and leaves θ as it is."""
+        return replace(self, summary=self.summary.with_rows(self.prior, X, y, self.capacity))
