@@ -13,7 +13,7 @@ from tprd_cli.experiments.study import Claim, Study, Tolerance
 from tprd_cli.io.catalogue import PAPER_SETS
 from tprd_cli.io.datasets import load_arrays
 
-SEEDS = range(5000, 5020)  # None of these had a part in the model's design.
+SEEDS = range(5000, 5020)  # Apart from those on which the model was tuned.
 MODELS = ("gpr", "tprd", "robust")
 
 
@@ -61,8 +61,12 @@ def findings(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def claims(records: pd.DataFrame) -> list[Claim]:
-    ratios = findings(records).set_index(["experiment", "model", "data"])["value"].sort_index()
-    clean, corrupted = ratios["clean"]["robust"], ratios["outliers"][:, "all"]
+    ratios = {
+        experiment: rows.pivot(index="data", columns="model", values="value")
+        for experiment, rows in findings(records).groupby("experiment")
+    }
+    clean, corrupted = ratios["clean"]["robust"], ratios["outliers"]
+    overall = corrupted.T["all"]
     robust = records[records["model"] == "robust"]
     counts = robust.groupby("experiment")[["rows", "corrupted", "flagged", "caught"]].sum()
     share = (counts["flagged"] / counts["rows"])["clean"]
@@ -71,16 +75,20 @@ def claims(records: pd.DataFrame) -> list[Claim]:
     coverage = robust["coverage"].mean()
     return [
         Claim(
-            "With 5% outliers, robust's MSE is within 8% of the oracle's, and the others' is not.",
-            bool(corrupted["robust"] <= 1.08 < min(corrupted["gpr"], corrupted["tprd"])),
-            f"MSE over the oracle's: robust {corrupted['robust']:.2f}, "
-            f"GPR {corrupted['gpr']:.2f}, TPRD {corrupted['tprd']:.2f}.",
+            "With 5% outliers, robust has a lower MSE than GPR and TPRD on every set.",
+            bool((corrupted.idxmin(axis=1) == "robust").all()),
+            f"MSE over the oracle's: robust {overall['robust']:.2f}, GPR {overall['gpr']:.2f}, "
+            f"TPRD {overall['tprd']:.2f}.",
+        ),
+        Claim(
+            "That MSE is within 8% of the oracle's overall.",
+            bool(overall["robust"] <= 1.08),
+            _overall_and_worst(corrupted["robust"]),
         ),
         Claim(
             "On clean data it costs at most 5% overall, and 35% on any set.",
             bool(clean["all"] <= 1.05 and clean.max() <= 1.35),
-            f"MSE over GPR's: {clean['all']:.2f}; at worst {clean.max():.2f}, "
-            f"on {clean.idxmax().title()}.",
+            _overall_and_worst(clean),
         ),
         Claim(
             "It flags at most 1% of clean data; with outliers, 80% or more of its flags are right.",
@@ -94,6 +102,11 @@ def claims(records: pd.DataFrame) -> list[Claim]:
             f"They cover {coverage:.1%}.",
         ),
     ]
+
+
+def _overall_and_worst(ratios: "pd.Series[float]") -> str:
+    worst = str(ratios.idxmax()).title()
+    return f"{ratios['all']:.2f} times the oracle's; at worst {ratios.max():.2f}, on {worst}."
 
 
 STUDY = Study(
