@@ -5,7 +5,9 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
 from tprd_cli.core.kernels import make_kernel
+from tprd_cli.errors import InputError
 from tprd_cli.experiments.poster_data import make_stream
+from tprd_cli.stream.prior import factorise
 from tprd_cli.stream.summary import Summary
 from tprd_cli.stream.tracker import Tracker
 
@@ -74,3 +76,8 @@ def test_mpgp_recovers_from_a_length_scale_off_by_three(factor):
             mpgp = mpgp.update(X, y, rng)
         errors.append(stream.nmse(mpgp.posterior.curve(stream.X_test)[0]))
     assert max(errors) <= 0.004
+
+
+def test_a_singular_covariance_gets_a_sentence():
+    with pytest.raises(InputError, match="another kernel"):
+        factorise(np.ones((2, 2)))

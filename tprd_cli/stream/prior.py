@@ -10,6 +10,7 @@ from tprd_cli.core.arrays import Array
 from tprd_cli.core.kernels import Kernel
 from tprd_cli.core.kernels.base import squared_norms
 from tprd_cli.core.linalg import cholesky, log_determinant
+from tprd_cli.errors import InputError
 
 # A dense support makes K singular in double precision. The nugget belongs to the prior itself:
 # added only where K is inverted, it would inflate the variances.
@@ -54,7 +55,13 @@ class Prior:
 def factorise(covariance: Array, noise: float = 0.0) -> Array:
     """L with LL' = covariance + noise·I, in the lower triangle. Uses up its argument."""
     covariance.flat[:: len(covariance) + 1] += noise
-    return cholesky(covariance)
+    try:
+        return cholesky(covariance)
+    except np.linalg.LinAlgError as error:
+        raise InputError(
+            "Rounding has made the kernel singular on these rows; look for wild values among "
+            "the inputs, or choose another kernel."
+        ) from error
 
 
 def whiten(L: Array, B: Array) -> Array:
