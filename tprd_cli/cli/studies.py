@@ -5,16 +5,19 @@ from collections.abc import Callable
 import click
 import pandas as pd
 
-from tprd_cli.experiments import paper_claims, paper_findings
+from tprd_cli.experiments import paper_claims, paper_findings, poster_claims, robustness
 from tprd_cli.experiments.grid import Grid
 from tprd_cli.experiments.records import Records
 from tprd_cli.experiments.study import Study
 from tprd_cli.io.datasets import UnavailableError
-from tprd_cli.report import paper
+from tprd_cli.report import paper, poster
+from tprd_cli.report import robustness as robust_report
 from tprd_cli.report.section import Section
 
 STUDIES: list[tuple[Study, Callable[[pd.DataFrame], Section]]] = [
     (paper_claims.STUDY, lambda records: paper.section(paper_findings.findings(records))),
+    (robustness.STUDY, lambda records: robust_report.section(robustness.findings(records))),
+    (poster_claims.STUDY, poster.section),
 ]
 
 only_option = click.option(
