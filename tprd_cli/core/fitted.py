@@ -62,6 +62,26 @@ class Fit:
     def noise_sd(self) -> float:
         return self.target.spread * float(np.exp(self.theta[-1]))
 
+    @property
+    def inliers(self) -> Array:
+        """The standardised targets that the hyperparameters were learned from."""
+        y = self.problem.rows.y
+        return y[self.verdicts.probability <= 0.5] if self.verdicts else y
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether the likelihood beats pure noise's by more than fitting gains from chance.
+
+        In simulations of pure noise, that gain rarely passed a nat for each hyperparameter.
+        """
+        n, quad = len(self.inliers), float(self.inliers @ self.inliers)
+        if not quad:
+            return False
+        model = Gaussian() if self.verdicts else self.model
+        scale = model.best_scale(quad, n)
+        gain = model.misfit(quad / scale, n) + n * np.log(scale) / 2 - self.nll
+        return bool(gain > min(1 + len(self.theta), n / 2))
+
     @cached_property
     def model(self) -> Model:
         return Gaussian() if np.isinf(self.nu) else StudentT(self.nu, self.settings.offset)
@@ -95,7 +115,7 @@ class Fit:
             return self.verdicts.probability[self.original_rows]
         y, others = self.problem.rows.y, self.given_others
         variances, guess = others.variance + noise_variance(self.theta), np.full(len(y), 0.01)
-        mixture = fit_mixture(y - others.mean, variances, guess, resolution_of(y))
+        mixture = fit_mixture(y - others.mean, variances, guess, resolution_of(y), nus=(8.0, 30.0))
         return probability(mixture.log_odds)[self.original_rows]
 
     def relevance(self) -> Array:

@@ -9,7 +9,6 @@ from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.fitted import Fit
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.learning import Learner
-from tprd_cli.core.models import Gaussian
 from tprd_cli.core.problem import choose_solver
 from tprd_cli.core.robust.screening import Screening
 from tprd_cli.core.scaling import Scale
@@ -64,11 +63,12 @@ def _without_copies(y: Array, firsts: Indices, same_as: Indices) -> tuple[Indice
 
     Measurements repeated at one input scatter. If nearly none do, they are copies, and the
     likelihood would take them for proof that there is no noise: it grows without bound as σ → 0.
+    A few, under 1% of the rows, cannot draw the search there.
     """
     rows = np.arange(len(y))
     repeats = firsts[same_as] != rows
     copies = repeats & (y == y[firsts[same_as]])
-    if copies.sum() < 0.9 * repeats.sum() or len(y) - copies.sum() < 2:
+    if not max(0.9 * repeats.sum(), 0.01 * len(y)) <= copies.sum() <= len(y) - 2:
         return rows, rows
     return rows[~copies], (np.cumsum(~copies) - 1)[np.where(copies, firsts[same_as], rows)]
 
@@ -84,16 +84,7 @@ def _notes(fitted: Fit) -> Iterator[str]:
         yield f"The approximate solver fitted these {len(rows):,} rows; --solver exact overrides it."
     if settings.has_nu and settings.nu == "auto" and np.isinf(fitted.nu):
         yield "The likeliest nu is infinite, as for every kernel with a free amplitude: this is GPR."
-    inliers = rows.y if fitted.verdicts is None else rows.y[fitted.verdicts.probability <= 0.5]
-    if not inliers.any():
+    if not fitted.inliers.any():
         yield f"The target is constant, so every prediction is {fitted.target.centre:g}."
-    elif _gain_over_noise(fitted, inliers) < 1 + len(fitted.theta) / 2:
-        yield "No signal found: the inputs explain the target no better than pure noise does."
-
-
-def _gain_over_noise(fitted: Fit, y: Array) -> float:
-    """In nats. Chance alone gains about half a nat for each hyperparameter."""
-    n, quad = len(y), float(y @ y)
-    model = Gaussian() if fitted.verdicts else fitted.model
-    scale = model.best_scale(quad, n)
-    return float(model.misfit(quad / scale, n) + n * np.log(scale) / 2 - fitted.nll)
+    elif not fitted.has_signal:
+        yield "No signal: the inputs explain the target no better than chance would."

@@ -35,7 +35,7 @@ class Learner:
         if not problem.rows.y.any():
             # No scale can be learned; this one makes the intervals as narrow as rounding.
             target = replace(target, spread=1e-12 * (abs(target.centre) or 1.0))
-            theta = search.starts()[0]
+            theta = search.starts[0]
             return Fit(self.settings, problem, self.groups, target, theta, model.nu, 0.0, 0, True)
 
         if self.settings.optimizer == "gd":

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tprd_cli.core.arrays import Array
+from tprd_cli.core.detail import overlooked_detail
 from tprd_cli.core.kernels.base import LN_MAX_AMPLITUDE
-from tprd_cli.core.kernels.linear import Linear
 from tprd_cli.core.likelihood import Likelihood
 from tprd_cli.core.models import BestScale, Misfit
 from tprd_cli.core.optimizers import Optimum, descend, newton, tethered
@@ -18,8 +18,8 @@ from tprd_cli.core.solvers.base import Solution, Solver
 from tprd_cli.core.threads import one_thread
 
 WARM_UP_FROM = 600  # rows; from here on, most steps are taken on blocks
-FEW_BLOCKS, BLOCKS = 6, 24
-PRIOR_SD = 3.0
+PRIOR_SD = 3.0  # of each log parameter about its start, in rough fits only
+REDRAWS = 5
 
 
 class Found(NamedTuple):
@@ -42,6 +42,25 @@ class Search:
     on_step: Callable[[], object] | None = None
     steps: int = field(default=0, init=False)
 
+    def by_newton(self, start: Array | None = None) -> Found:
+        if start is None and self._is_small:
+            with one_thread():
+                return self._explore(self.problem.exact_solver(), self._tolerance)
+        theta = self._warmed_up() if start is None else self._placed(start)
+        with self.problem.threads():
+            return self._refine(self._solver(theta), theta, self._tolerance)
+
+    def one_step(self, start: Array | None) -> Found:
+        theta = self.starts[0] if start is None else self._placed(start)
+        with one_thread():
+            solver = self._solver(theta) if self._is_small else self._few_blocks(theta)
+            return self._refine(solver, theta, np.inf, rough=True)
+
+    def by_descent(self) -> Found:
+        start = np.zeros(len(self.problem.kernel.names) + 1)
+        with self.problem.threads():
+            return self._run(self._solver(start), lambda likelihood: descend(likelihood, start))
+
     @cached_property
     def direction(self) -> Array | None:
         """The change of theta that scales Σ, where the misfit ignores that scale."""
@@ -50,39 +69,23 @@ class Search:
             return None
         return np.append(scaling, 1.0)
 
+    @cached_property
+    def starts(self) -> list[Array]:
+        rows = self.problem.distinct
+        ln_sigma = -0.5 if self.direction is None else -1.2
+        starts = self.problem.kernel.starts(rows.X, rows.y)
+        return [self._placed(np.append(start, ln_sigma)) for start in starts]
+
+    def _placed(self, theta: Array) -> Array:
+        return theta if self.direction is None else theta - theta[-1] * self.direction
+
     @property
-    def is_small(self) -> bool:
-        return len(self.problem.distinct) < WARM_UP_FROM or isinstance(self.problem.kernel, Linear)
-
-    def by_newton(self, start: Array | None = None) -> Found:
+    def _is_small(self) -> bool:
         problem = self.problem
-        starts = self.starts() if start is None else [self.placed(start)]
-        if not self.is_small and start is None:
-            starts = [self.warmed_up(starts)]
-        with problem.threads():
-            return self.best_of(self.solver(starts[0]), starts, self.tolerance())
+        return problem.is_exact and (len(problem.distinct) < WARM_UP_FROM or not problem.is_dense)
 
-    def one_step(self, start: Array | None) -> Found:
-        anchor = self.starts()[0]
-        theta = anchor if start is None else self.placed(start)
-        with one_thread():
-            solver = self.solver(theta) if self.is_small else self.blocks(theta, FEW_BLOCKS)
-            return self.refine(solver, theta, np.inf, anchor)
-
-    def by_descent(self) -> Found:
-        start = np.zeros(len(self.problem.kernel.names) + 1)
-        with self.problem.threads():
-            return self._run(self.solver(start), lambda likelihood: descend(likelihood, start))
-
-    def warmed_up(self, starts: list[Array]) -> Array:
-        """Fitted on blocks. A first fit tells which rows are neighbours, so they are drawn twice."""
-        with one_thread():
-            theta = self.best_of(self.blocks(starts[0], FEW_BLOCKS), starts, 2.0, starts[0]).theta
-            if self.problem.is_exact:
-                theta = self.refine(self.blocks(theta, BLOCKS), theta, 2.0, starts[0]).theta
-        return theta
-
-    def tolerance(self) -> float:
+    @property
+    def _tolerance(self) -> float:
         """In nats. Digits that no statistic can feel are bought only where they are cheap."""
         if not self.problem.is_dense:
             return 1e-8 if self.problem.is_exact else 0.5
@@ -90,49 +93,63 @@ class Search:
         converges_fast = len(self.problem.kernel.names) <= 2
         return min(1e-7 * cost**2 if converges_fast else 2e-3 * cost, 0.1)
 
-    def starts(self) -> list[Array]:
-        rows = self.problem.distinct
-        ln_sigma = -0.5 if self.direction is None else -1.2
-        starts = self.problem.kernel.starts(rows.X, rows.y)
-        return [self.placed(np.append(start, ln_sigma)) for start in starts]
+    def _solver(self, theta: Array) -> Solver:
+        if self.problem.is_exact:
+            return self.problem.exact_solver()
+        count = min(max(len(self.problem.distinct) // (2 * BLOCK_ROWS), 24), 80)
+        return self._blocks(theta, count, BLOCK_ROWS)
 
-    def placed(self, theta: Array) -> Array:
-        return theta if self.direction is None else theta - theta[-1] * self.direction
+    def _few_blocks(self, theta: Array) -> Solver:
+        return self._blocks(theta, 6, min(len(self.problem.distinct) // 6, BLOCK_ROWS))
 
-    def solver(self, theta: Array) -> Solver:
-        return self.problem.exact_solver() if self.problem.is_exact else self.blocks(theta, BLOCKS)
-
-    def blocks(self, theta: Array, count: int) -> Solver:
-        size = min(len(self.problem.distinct) // FEW_BLOCKS, BLOCK_ROWS)
-        size = size if self.problem.is_exact else BLOCK_ROWS
+    def _blocks(self, theta: Array, count: int, size: int) -> Solver:
         return self.problem.block_solver(self.problem.blocks(theta, count, size, self.seed))
 
-    def best_of(
-        self, solver: Solver, starts: list[Array], tolerance: float, anchor: Array | None = None
-    ) -> Found:
-        """From the likeliest start; of many, from the last too, which is the most detailed."""
-        if len(starts) > 1:
-            likelihood = Likelihood(solver, self.misfit)
-            likeliest = int(np.argmin([likelihood(start).value for start in starts]))
-            chosen = {likeliest, len(starts) - 1} if len(starts) > 2 else {likeliest}
-            starts = [starts[index] for index in sorted(chosen)]
-        found = [self.refine(solver, start, tolerance, anchor) for start in starts]
-        return min(found, key=self.value)
+    def _warmed_up(self) -> Array:
+        """Fitted on blocks, which are drawn again as the fit tells which rows are neighbours."""
+        with one_thread():
+            theta = self._explore(self._few_blocks(self.starts[0]), 1.0, rough=True).theta
+            if self.problem.is_exact:
+                return self._refine(self._few_blocks(theta), theta, 1.0, rough=True).theta
+            for _ in range(REDRAWS):
+                drawn_for, solver = theta, self._blocks(theta, 10, BLOCK_ROWS)
+                theta = self._refine(solver, theta, 2.0, rough=True).theta
+                if np.abs(theta - drawn_for).max() < 0.3:
+                    break
+        return theta
 
-    def refine(
-        self, solver: Solver, theta: Array, tolerance: float, anchor: Array | None = None
+    def _explore(self, solver: Solver, tolerance: float, *, rough: bool = False) -> Found:
+        """From the likeliest start, and from others wherever detail could pass for noise."""
+
+        def from_likeliest(starts: list[Array]) -> Found:
+            likelihood = Likelihood(solver, self.misfit)
+            if len(starts) > 1:
+                starts = sorted(starts, key=lambda start: likelihood(start).value)
+            return self._refine(solver, starts[0], tolerance, rough=rough)
+
+        def value(found: Found) -> float:
+            return self.misfit.misfit(found.quad, found.n) + found.logdet / 2
+
+        many = len(self.starts) > 2  # Then the last is the most detailed.
+        groups = [self.starts[:-1], self.starts[-1:]] if many else [self.starts]
+        best = min(map(from_likeliest, groups), key=value)
+        sharpening = overlooked_detail(self.problem, best.theta)
+        if sharpening.any():
+            sharper = from_likeliest([self.starts[0] + times * sharpening for times in (3, 4.5)])
+            best = min(best, sharper, key=value)
+        return best
+
+    def _refine(
+        self, solver: Solver, theta: Array, tolerance: float, *, rough: bool = False
     ) -> Found:
         noise = LN_MAX_AMPLITUDE if self.direction is None else 0.0
         bounds = np.vstack([self.problem.kernel.bounds, (-noise, noise)])
 
         def optimise(likelihood: Likelihood) -> Optimum:
-            objective = likelihood if anchor is None else tethered(likelihood, anchor, PRIOR_SD)
+            objective = tethered(likelihood, self.starts[0], PRIOR_SD) if rough else likelihood
             return newton(objective, theta, bounds, tolerance=tolerance)
 
         return self._run(solver, optimise)
-
-    def value(self, found: Found) -> float:
-        return self.misfit.misfit(found.quad, found.n) + found.logdet / 2
 
     def _run(self, solver: Solver, optimise: Callable[[Likelihood], Optimum]) -> Found:
         solved: dict[bytes, tuple[float, float, int]] = {}

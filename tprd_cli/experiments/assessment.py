@@ -54,7 +54,7 @@ class Assessment:
             "baseline": _scores(self.observed, self._baseline()),
             "without_suspects": self._scores_without_suspects(),
             "noise_sd": fitted.noise_sd,
-            "signal": self._has_signal(),
+            "signal": self.model.predictor.has_signal,
             "relevance": relevance,
             "minor_inputs": [name for name in relevance if relevance[name] < max(0.05, by_chance)],
             "suspect_rows": self.training.lines[self.model.suspect].tolist(),
@@ -83,19 +83,6 @@ class Assessment:
         ones = np.ones(len(self.observed))
         mean = 0 * ones if self.n_test else -scale.apply(y) / (len(y) - 1)
         return Prediction(mean, ones, ones).in_units(scale)
-
-    def _has_signal(self) -> bool:
-        """Whether leaving one out halves the mean's error, or beats it by BIC's penalty.
-
-        The hyperparameters have seen every row, so pure noise, too, beats the mean a little.
-        """
-        fitted, trusted = self.model.predictor, ~self.model.suspect
-        y, mean = self.training.y[trusted], fitted.leave_one_out().mean[trusted]
-        if len(y) < 2 or y.min() == y.max():
-            return False
-        spread = Scale.of(y).spread * len(y) / (len(y) - 1)
-        by_chance = len(y) ** (-len(fitted.theta) / (2 * len(y)))
-        return bool(_root_mean_square(y - mean) < spread * max(0.5, by_chance))
 
 
 def assess(

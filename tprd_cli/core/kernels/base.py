@@ -29,12 +29,14 @@ class Kernel(ABC):
         names: one for each parameter; those of a list repeat.
         bounds: (parameters, 2), with the noise's standard deviation as the unit of amplitude.
         scaling: theta + t·scaling multiplies K by e²ᵗ. None without the paper's β-property.
+        sharpening: (columns, parameters); a row, added to theta, shortens that column's ℓ by e.
         layers: how many layers a block has.
     """
 
     names: tuple[str, ...]
     bounds: Array
     scaling: Array | None
+    sharpening: Array
     layers: int
 
     @abstractmethod
@@ -84,6 +86,7 @@ class ScaledKernel(Kernel):
             bounds.append((-LN_MAX_AMPLITUDE, LN_MAX_AMPLITUDE))
             self.scaling = np.eye(len(self.names))[-1]
         self.bounds = np.array(bounds)
+        self.sharpening = -np.eye(len(self.names))[self.ell_index]
 
     def extras(self) -> tuple[str, ...]:
         return ()

@@ -24,6 +24,7 @@ class Linear(ScaledKernel):
         super().__init__(groups, ard=ard)
         self.scaling = -np.ones(self.ell_count)
         self.bounds[:, 0] = -LN_MAX_AMPLITUDE
+        self.sharpening[:] = 0
 
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
         products = inner_products(self.coordinates(theta, A), self.coordinates(theta, B))

@@ -66,19 +66,14 @@ class Radial(ScaledKernel):
     def starts(self, X: Array, y: Array) -> list[Array]:
         """Length-scales from the width of the data down to the spacing of the rows."""
         rows, inputs = len(X), int(self.groups.max()) + 1
-        order = np.argsort(X, axis=0)
-        ordered = np.take_along_axis(X, order, axis=0)
+        ordered = np.sort(X, axis=0)
         # The bulk of a column, not its sd: one wild value must not set the scale.
         bulk = (ordered[-1 - rows // 10] - ordered[rows // 10]) / 2.5
         widths = np.where(bulk > 0, bulk, 1.0)
         widths[np.bincount(self.groups)[self.groups] > 1] = 1.0
         widest = np.log(widths * inputs**0.5) @ self.membership / self.membership.sum(axis=0)
-        ln_ells = [widest - shrink for shrink in np.arange(0.0, np.log(rows + 1) / inputs, 1.2)]
-        if self.ell_count > 1:
-            for column in np.flatnonzero(_wiggles(ordered, y[order])):
-                own = self.membership[column]
-                ln_ells += [widest + 2 - shrink * own for shrink in (5.0, 6.5)]
-        return [self.with_ln_ell(ln_ell) for ln_ell in ln_ells]
+        shrinks = np.arange(0.0, np.log(rows + 1) / inputs, 1.2)
+        return [self.with_ln_ell(widest - shrink) for shrink in shrinks]
 
 
 class SquaredExponential(Radial):
@@ -133,16 +128,6 @@ class Matern52(Radial):
         s *= decay
         s *= 1 / 3
         return np.add(s, u, out=s), u
-
-
-def _wiggles(x: Array, y: Array) -> Array:
-    """For columns that are each in the order of x: whether y changes within 5% of the rows."""
-    lag = len(x) // 20
-    if lag < 3:
-        return np.zeros(x.shape[1])
-    near, far = (squared_norms((y[step:] - y[:-step]).T) for step in (1, lag))
-    wiggles: Array = (near < 0.6 * far) & ((x[1:] > x[:-1]).sum(axis=0) > 20)
-    return wiggles
 
 
 def _decay(u: Array, ln_variance: float, out: Array | None = None) -> Array:

@@ -22,6 +22,7 @@ class Sum(Kernel):
             for name in part.names
         )
         self.bounds = np.vstack([part.bounds for part in parts])
+        self.sharpening = np.hstack([part.sharpening for part in parts])
         self.layers = sum(part.layers for part in parts)
         scalings = [part.scaling for part in parts if part.scaling is not None]
         self.scaling = np.concatenate(scalings) if len(scalings) == len(parts) else None

@@ -51,9 +51,18 @@ class Screening:
             self.errors_apart = fit.target.spread * np.abs(self.errors)
             self.log_odds[self.kept], self.noise[self.kept] = -MAX_LOG_ODDS, 1.0
             fit = self.settle()
-        mixture = self.mixture
-        verdicts = Verdicts(probability(self.log_odds), mixture.factor)
-        return replace(self.with_all_rows(fit), nu=mixture.nu, verdicts=verdicts)
+        verdicts = Verdicts(probability(self.log_odds), self.calibrated_factor())
+        return replace(self.with_all_rows(fit), nu=self.mixture.nu, verdicts=verdicts)
+
+    def calibrated_factor(self) -> float:
+        """Wide enough for the 95% interval to hold the inliers' own errors.
+
+        It holds 96% of them, since they lack the tail that was taken for outliers.
+        """
+        from scipy.special import stdtrit
+
+        covered = np.quantile(self.sizes[~self.suspect], 0.96, method="higher")
+        return max(self.mixture.factor, float(covered / stdtrit(self.mixture.nu, 0.975)) ** 2)
 
     def settle(self) -> Fit:
         """Fits and judges until no gross error is left among the rows that were fitted."""
@@ -78,9 +87,9 @@ class Screening:
         whole, sigma2 = self.with_all_rows(fit), noise_variance(fit.theta)
         others = whole.given_others
         self.errors, variances = whole.problem.rows.y - others.mean, others.variance + sigma2
+        self.sizes = np.abs(self.errors) / np.sqrt(variances) + 1e-200
         if trim:  # Many outliers hide each other, so the worst quarter is suspect at first.
-            sizes = np.abs(self.errors) / np.sqrt(variances) + 1e-300
-            log_odds = 8 * np.log(sizes / np.quantile(sizes, 0.75, method="higher"))
+            log_odds = 8 * np.log(self.sizes / np.quantile(self.sizes, 0.75, method="higher"))
         else:
             guess, resolution = probability(self.log_odds), self.resolution / fit.target.spread
             self.mixture = fit_mixture(self.errors, variances, guess, resolution)

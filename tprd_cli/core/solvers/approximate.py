@@ -16,11 +16,11 @@ MAX_INDUCING = 500
 
 
 def blocks(coordinates: Array, count: int, size: int, rng: np.random.Generator) -> list[Indices]:
-    """Disjoint blocks: most of neighbouring rows, every sixth spread over the whole table."""
+    """Disjoint blocks: one spread over the table for the trend, the others of neighbours."""
     norms, taken = squared_norms(coordinates), []
     for place in range(min(count, max(len(norms) // size, 1))):
         free = np.flatnonzero(np.isfinite(norms))
-        if place % 6 == 0 or len(free) <= size:
+        if place == 0 or len(free) <= size:
             block = rng.choice(free, min(size, len(free)), replace=False)
         else:
             distances = norms - 2 * (coordinates @ coordinates[rng.choice(free)])

@@ -20,7 +20,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, index: Indices) -> "Rows":
+    def __getitem__(self, index: Indices | slice) -> "Rows":
         return Rows(self.X[index], self.y[index], self.noise[index])
 
 

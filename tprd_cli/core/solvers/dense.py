@@ -1,5 +1,6 @@
 """The exact solver: one Cholesky factorisation of Σ."""
 
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -80,18 +81,23 @@ class DensePosterior:
             corner[:] = np.tril(corner)
         return whitener
 
+    def mean(self, X: Array) -> Array:
+        return np.concatenate([self.alpha @ cross for _, cross in self._crosses(X)])
+
     def predict(self, X: Array) -> Conditional:
-        n, theta = len(self.rows), self.theta[:-1]
-        mean, variance = np.empty(len(X)), self.kernel.diagonal(theta, X)
-        block = self.kernel.blocks(theta, self.rows.X, X)
-        width = max(2 * CACHED_CELLS // n, 128)
-        for start in range(0, len(X), width):
-            chunk = slice(start, start + width)
-            cross, _ = block(slice(None), chunk)
+        mean, variance = np.empty(len(X)), self.kernel.diagonal(self.theta[:-1], X)
+        for chunk, cross in self._crosses(X):
             mean[chunk] = self.alpha @ cross
             whitened = linalg.triangular_product(self.whitener, cross)
             variance[chunk] -= np.vecdot(whitened.T, whitened.T)
-        return Conditional(mean, np.maximum(variance, 0.0), self.quad, n)
+        return Conditional(mean, np.maximum(variance, 0.0), self.quad, len(self.rows))
+
+    def _crosses(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        block = self.kernel.blocks(self.theta[:-1], self.rows.X, X)
+        width = max(CACHED_CELLS // len(self.rows), 96)
+        for start in range(0, len(X), width):
+            chunk = slice(start, start + width)
+            yield chunk, block(slice(None), chunk)[0]
 
     def leave_one_out(self) -> Conditional:
         precision = np.vecdot(self.whitener.T, self.whitener.T)

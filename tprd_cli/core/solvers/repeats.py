@@ -62,9 +62,14 @@ class RepeatsPosterior:
     theta: Array
 
     def predict(self, X: Array) -> Conditional:
-        mean, variance, quad, n = self.of_merged.predict(X)
-        scatter = self.repeats(self.theta)
-        return Conditional(mean, variance, quad + scatter.quad, n + scatter.n)
+        given, scatter = self.of_merged.predict(X), self.repeats(self.theta)
+        if self._is_local(given):
+            return given
+        return given._replace(quad=given.quad + scatter.quad, n=given.n + scatter.n)
+
+    def _is_local(self, given: Conditional) -> bool:
+        """The scatter of the whole table has no place in the q of one neighbourhood."""
+        return given.n < len(self.repeats.merged) - 1
 
     def leave_one_out(self) -> Conditional:
         """Leaves out all of a row's repeats, then takes the others back in."""
@@ -74,9 +79,11 @@ class RepeatsPosterior:
         sigma2, scatter = noise_variance(self.theta), self.repeats(self.theta)
         noise, merged_noise = sigma2 * rows.noise, sigma2 * merged.noise
 
-        quad = np.broadcast_to(apart.quad, apart.mean.shape)[index] + scatter.quad
-        quad += (merged.y - mean) ** 2 / (variance + merged_noise)
+        quad = np.broadcast_to(apart.quad, apart.mean.shape)[index]
+        whole = quad + scatter.quad + (merged.y - mean) ** 2 / (variance + merged_noise)
         variance = variance / (1 + variance * (1 / merged_noise - 1 / noise).clip(0))
         mean = mean + variance * ((merged.y - mean) / merged_noise - (rows.y - mean) / noise)
-        quad -= (rows.y - mean) ** 2 / (variance + noise)
-        return Conditional(mean, variance, np.maximum(quad, 0.0), apart.n + scatter.n)
+        if self._is_local(apart):
+            return Conditional(mean, variance, quad, apart.n)
+        quad = np.maximum(whole - (rows.y - mean) ** 2 / (variance + noise), 0.0)
+        return Conditional(mean, variance, quad, apart.n + scatter.n)
