@@ -16,6 +16,8 @@ class Verdict(Protocol):
     @property
     def holds(self) -> bool: ...
     @property
+    def as_expected(self) -> bool: ...
+    @property
     def verdict(self) -> str: ...
     @property
     def evidence(self) -> str: ...
@@ -55,6 +57,8 @@ def chapter(
 
 def summary(section: Section, claims: Sequence[Verdict], kept: Sequence[str]) -> str:
     line = f"{section.title}: {sum(claim.holds for claim in claims)} of {len(claims)} claims hold."
+    if changed := sum(not claim.as_expected for claim in claims):
+        line += f" Changed verdicts: {changed}."
     return f"{line} Not re-run: {', '.join(kept)}." if kept else line
 
 
