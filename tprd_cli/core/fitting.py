@@ -81,9 +81,9 @@ def _notes(fitted: Fit) -> Iterator[str]:
         )
         yield f"{copies:,} {are}; copies count once, as they say nothing of the noise."
     if fitted.solver == "approximate":
-        yield f"The approximate solver fitted these {len(rows):,} rows; --solver exact overrides it."
+        yield f"Used the approximate solver on {len(rows):,} rows; --solver exact overrides it."
     if settings.has_nu and settings.nu == "auto" and np.isinf(fitted.nu):
-        yield "The likeliest nu is infinite, as for every kernel with a free amplitude: this is GPR."
+        yield "The likeliest nu is infinite, as always with a free amplitude: the model is GPR."
     if not fitted.inliers.any():
         yield f"The target is constant, so every prediction is {fitted.target.centre:g}."
     elif not fitted.has_signal:

@@ -33,6 +33,7 @@ def invert_triangle(factor: Array) -> Array:
         return factor
     top = factor[:half, :half] = invert_triangle(factor[:half, :half].copy("F"))
     corner = blas.dtrmm(-1.0, top, factor[half:, :half], side=1, lower=1)
+    del top  # Each of these copies is a quarter of the matrix.
     end = factor[half:, half:] = invert_triangle(factor[half:, half:].copy("F"))
     factor[half:, :half] = blas.dtrmm(1.0, end, corner, lower=1, overwrite_b=1)
     return factor

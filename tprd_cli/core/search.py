@@ -45,7 +45,8 @@ class Search:
     def by_newton(self, start: Array | None = None) -> Found:
         if start is None and self._is_small:
             with one_thread():
-                return self._explore(self.problem.exact_solver(), self._tolerance)
+                solver = self.problem.exact_solver()
+                return self._explore(lambda _: solver, self._tolerance)
         theta = self._warmed_up() if start is None else self._placed(start)
         with self.problem.threads():
             return self._refine(self._solver(theta), theta, self._tolerance)
@@ -100,15 +101,16 @@ class Search:
         return self._blocks(theta, count, BLOCK_ROWS)
 
     def _few_blocks(self, theta: Array) -> Solver:
-        return self._blocks(theta, 6, min(len(self.problem.distinct) // 6, BLOCK_ROWS))
+        return self._blocks(theta, 6, min(max(len(self.problem.distinct) // 6, 100), BLOCK_ROWS))
 
     def _blocks(self, theta: Array, count: int, size: int) -> Solver:
+        size = min(size, len(self.problem.distinct))
         return self.problem.block_solver(self.problem.blocks(theta, count, size, self.seed))
 
     def _warmed_up(self) -> Array:
         """Fitted on blocks, which are drawn again as the fit tells which rows are neighbours."""
         with one_thread():
-            theta = self._explore(self._few_blocks(self.starts[0]), 1.0, rough=True).theta
+            theta = self._explore(self._few_blocks, 1.0, rough=True).theta
             if self.problem.is_exact:
                 return self._refine(self._few_blocks(theta), theta, 1.0, rough=True).theta
             for _ in range(REDRAWS):
@@ -118,17 +120,21 @@ class Search:
                     break
         return theta
 
-    def _explore(self, solver: Solver, tolerance: float, *, rough: bool = False) -> Found:
+    def _explore(
+        self, solver_for: Callable[[Array], Solver], tolerance: float, *, rough: bool = False
+    ) -> Found:
         """From the likeliest start, and from others wherever detail could pass for noise."""
 
         def from_likeliest(starts: list[Array]) -> Found:
+            solver = solver_for(starts[0])
             likelihood = Likelihood(solver, self.misfit)
             if len(starts) > 1:
                 starts = sorted(starts, key=lambda start: likelihood(start).value)
             return self._refine(solver, starts[0], tolerance, rough=rough)
 
         def value(found: Found) -> float:
-            return self.misfit.misfit(found.quad, found.n) + found.logdet / 2
+            """For each row, as blocks differ."""
+            return (self.misfit.misfit(found.quad, found.n) + found.logdet / 2) / found.n
 
         many = len(self.starts) > 2  # Then the last is the most detailed.
         groups = [self.starts[:-1], self.starts[-1:]] if many else [self.starts]

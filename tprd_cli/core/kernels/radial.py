@@ -72,7 +72,7 @@ class Radial(ScaledKernel):
         widths = np.where(bulk > 0, bulk, 1.0)
         widths[np.bincount(self.groups)[self.groups] > 1] = 1.0
         widest = np.log(widths * inputs**0.5) @ self.membership / self.membership.sum(axis=0)
-        shrinks = np.arange(0.0, np.log(rows + 1) / inputs, 1.2)
+        shrinks = np.arange(0.0, max(np.log(rows) / inputs - 0.5, 1.0), 1.2)
         return [self.with_ln_ell(widest - shrink) for shrink in shrinks]
 
 

@@ -16,15 +16,23 @@ MAX_INDUCING = 500
 
 
 def blocks(coordinates: Array, count: int, size: int, rng: np.random.Generator) -> list[Indices]:
-    """Disjoint blocks: one spread over the table for the trend, the others of neighbours."""
-    norms, taken = squared_norms(coordinates), []
-    for place in range(min(count, max(len(norms) // size, 1))):
+    """Disjoint blocks of neighbouring rows.
+
+    If they are too narrow to show the length-scale, the last is spread over the whole table.
+    """
+    norms = squared_norms(coordinates)
+    count = min(count, len(norms) // size)
+    taken: list[Indices] = []
+    reaches: list[float] = []
+    for place in range(count):
         free = np.flatnonzero(np.isfinite(norms))
-        if place == 0 or len(free) <= size:
-            block = rng.choice(free, min(size, len(free)), replace=False)
+        if 0 < place == count - 1 and np.median(reaches) < 0.5:
+            block = rng.choice(free, size, replace=False)
         else:
-            distances = norms - 2 * (coordinates @ coordinates[rng.choice(free)])
-            block = np.argpartition(distances, size)[:size]
+            centre = coordinates[rng.choice(free)]
+            distances = norms - 2 * (coordinates @ centre)
+            block = np.argpartition(distances, size - 1)[:size]
+            reaches.append(distances[block[-1]] + centre @ centre)
         norms[block] = np.inf
         taken.append(np.sort(block))
     return taken

@@ -94,7 +94,7 @@ class DensePosterior:
 
     def _crosses(self, X: Array) -> Iterator[tuple[slice, Array]]:
         block = self.kernel.blocks(self.theta[:-1], self.rows.X, X)
-        width = max(CACHED_CELLS // len(self.rows), 96)
+        width = max(CACHED_CELLS // len(self.rows), 128)
         for start in range(0, len(X), width):
             chunk = slice(start, start + width)
             yield chunk, block(slice(None), chunk)[0]

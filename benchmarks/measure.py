@@ -1,0 +1,139 @@
+"""One measurement in a process of its own, so that its threads and peak memory are its own too."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+import warnings
+
+import numpy as np
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+START_UP = 10  # seconds that a time limit allows for imports and data
+
+
+def environment(one_thread=True):
+    variables = {name: value for name, value in os.environ.items() if name not in THREAD_VARIABLES}
+    return variables | dict.fromkeys(THREAD_VARIABLES if one_thread else (), "1")
+
+
+def measure(function, *, one_thread=True, limit=None, **arguments):
+    """The record of a function of this module; None if it runs past `limit` seconds."""
+    print(f"{function.__name__} {arguments}"[:150], file=sys.stderr)
+    command = [sys.executable, __file__, function.__name__, json.dumps(arguments)]
+    options = {"env": environment(one_thread), "timeout": limit and limit + START_UP}
+    try:
+        done = subprocess.run(command, stdout=subprocess.PIPE, check=True, **options)
+    except subprocess.TimeoutExpired:
+        return None
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def timed(work, budget=1.5):
+    """The best wall time of as many runs as fit in `budget` seconds, and the last result."""
+    timings = []
+    while sum(timings) < budget:
+        began = time.perf_counter()
+        result = work()
+        timings.append(time.perf_counter() - began)
+    return min(timings), result
+
+
+def peak_megabytes(who=resource.RUSAGE_SELF):
+    return resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def fit_and_predict(library, case, kernel="matern52-ard", score_fit=False, budget=1.5, **options):
+    from cases import split
+    from libraries import LIBRARIES
+
+    data, learn = split(**case), LIBRARIES[library]
+    learn(data.X[:30], data.y[:30], kernel, **options)[0](data.X_test[:5])  # Imports are not timed.
+    before = peak_megabytes()
+
+    def work():
+        predict, nll = learn(data.X, data.y, kernel, **options)
+        return predict(data.X_test), nll
+
+    seconds, (prediction, nll) = timed(work, budget)
+    record = {"seconds": seconds, "megabytes": peak_megabytes() - before, "rows": len(data.y)}
+    record |= scores(prediction, data.y_test)
+    return record | ({"nll": float(nll())} if score_fit else {})
+
+
+def scores(prediction, y):
+    from tprd_cli.core.prediction import Prediction
+
+    if isinstance(prediction, tuple):
+        prediction = Prediction(*prediction, prediction[1])
+    lower, upper = prediction.interval()
+    return {
+        "mse": np.mean((prediction.mean - y) ** 2),
+        "nlpd": -prediction.log_density(y).mean(),
+        "coverage": np.mean((lower <= y) & (y <= upper)),
+    }
+
+
+def protocol_runs(library, runs, **options):
+    """Many small fits in one process."""
+    return [fit_and_predict(library, case, budget=1e-9, **options) for case in runs]
+
+
+def oracle_errors(runs):
+    from cases import split
+
+    import tprd_cli
+
+    clean = [split(**case).without_outliers() for case in runs]
+    return [scores(tprd_cli.fit(s.X, s.y).predict(s.X_test), s.y_test)["mse"] for s in clean]
+
+
+def likelihood_against_lapack(kernel, rows):
+    from cases import split
+    from scipy.linalg import lapack
+
+    from tprd_cli.core.kernels import make_kernel
+    from tprd_cli.core.solvers.base import Rows
+    from tprd_cli.core.solvers.dense import Dense
+
+    data = split("friedman", rows)
+    covariance = make_kernel(kernel, data.groups)
+    theta = np.append(covariance.starts(data.X, data.y)[0], -1.0)
+    solver = Dense(covariance, Rows(data.X, data.y, np.ones(rows)))
+    sigma = np.asfortranarray(covariance.matrix(theta[:-1], data.X, data.X) + np.eye(rows))
+    buffer = sigma.copy("F")
+
+    def factorise_and_invert():
+        buffer[:] = sigma
+        began = time.perf_counter()
+        lapack.dpotrf(buffer, lower=1, overwrite_a=1, clean=0)
+        lapack.dpotri(buffer, lower=1, overwrite_c=1)
+        return time.perf_counter() - began
+
+    ours = timed(lambda: solver(theta).derivatives())[0]
+    return ours, min(factorise_and_invert() for _ in range(10))
+
+
+def prediction_seconds(library, kernel, rows):
+    from cases import split
+    from libraries import LIBRARIES
+
+    data = split("friedman", 500, rows)
+    predict, _ = LIBRARIES[library](data.X, data.y, kernel)
+    before = peak_megabytes()
+    return timed(lambda: predict(data.X_test), 6)[0], peak_megabytes() - before
+
+
+def command_line(words):
+    """The wall time and peak memory of `python *words` as a whole process."""
+    command = [sys.executable, *words]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    seconds, _ = timed(lambda: subprocess.run(command, check=True, **quiet), 3)
+    return seconds, peak_megabytes(resource.RUSAGE_CHILDREN)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))

@@ -1,0 +1,88 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from tprd_cli.core.fitted import Fit
+from tprd_cli.core.fitting import fit
+from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.settings import MODELS, Settings
+from tprd_cli.core.solvers.approximate import approximate_posterior
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.solvers.dense import DensePosterior
+from tprd_cli.core.solvers.lowrank import LowRankPosterior
+from tprd_cli.core.solvers.neighbours import NEIGHBOURS, NeighbourPosterior
+from tprd_cli.experiments.protocol import Protocol
+
+KERNEL, THETA = make_kernel("matern52-ard", np.arange(2)), np.log([1.0, 3.0, 1.0, 0.3])
+
+
+def surface(n, frequency=2, noise=0.3, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1.7, 1.7, (n, 2))
+    return X, np.sin(frequency * X[:, 0]) * np.cos(frequency * X[:, 1]) + noise * rng.normal(size=n)
+
+
+def test_a_neighbour_prediction_is_the_exact_one_from_the_nearest_rows():
+    rows = Rows(*surface(300), np.linspace(1, 2, 300))
+    posterior, new = NeighbourPosterior(KERNEL, rows, THETA), np.array([[0.3, -0.4]])
+    for x, found, skip in (
+        (new, posterior.predict(new), 0),
+        (rows.X[:1], posterior.leave_one_out(), 1),
+    ):
+        nearest = np.argsort((((rows.X - x) / [1, 3]) ** 2).sum(axis=1))[skip : skip + NEIGHBOURS]
+        exact = DensePosterior(KERNEL, rows[nearest], THETA).predict(x)
+        expected = [exact.mean[0], exact.variance[0], exact.quad]
+        assert [part[0] for part in found[:3]] == pytest.approx(expected)
+
+
+def test_inducing_points_are_nearly_exact_on_a_smooth_curve():
+    rows, new = Rows(*surface(1500), np.ones(1500)), surface(50, seed=1)[0]
+    sparse, exact = approximate_posterior(KERNEL, rows, THETA), DensePosterior(KERNEL, rows, THETA)
+    assert isinstance(sparse, LowRankPosterior)
+    for ours, theirs in [
+        (sparse.predict(new), exact.predict(new)),
+        (sparse.leave_one_out(), exact.leave_one_out()),
+    ]:
+        np.testing.assert_allclose(ours.mean, theirs.mean, atol=5e-3)
+        np.testing.assert_allclose(ours.variance, theirs.variance, atol=1e-3)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(("frequency", "noise"), [(2, 0.5), (12, 0.1)])
+def test_a_large_table_switches_solver_and_keeps_its_intervals(model, frequency, noise):
+    fitted = fit(*surface(4000, frequency, noise), Settings(model))
+    assert fitted.solver == "approximate"
+    assert "approximate" in fitted.notes[0]
+    X, y = surface(3000, frequency, noise, seed=1)
+    prediction = fitted.predict(X)
+    lower, upper = prediction.interval()
+    assert 0.93 <= np.mean((lower < y) & (y < upper)) <= 0.97
+    assert np.std(prediction.mean - y) < 1.25 * noise
+    reloaded = Fit.from_state(*fitted.state()).predict(X[:5])
+    np.testing.assert_allclose(
+        [reloaded.mean, reloaded.sd], [prediction.mean[:5], prediction.sd[:5]]
+    )
+
+
+def test_a_linear_kernel_stays_exact_at_any_size():
+    X, noise = surface(100_000, frequency=0)
+    fitted = fit(X, X @ [2, -1] + noise, Settings(kernel="linear-ard"))
+    assert fitted.solver == "exact"
+    assert fitted.predict(np.eye(2)).mean == pytest.approx([2, -1], abs=0.01)
+
+
+def test_many_inputs_need_no_more_than_four_square_arrays():
+    X = np.random.default_rng(0).normal(size=(1500, 50))
+    tracemalloc.start()
+    fit(X, np.sin(X[:, 0]) + 0.3 * surface(1500)[1], Settings()).predict(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 4 * 8 * 1500**2
+
+
+def test_the_fine_structure_of_power_plant_is_found(extra_data):
+    """A smooth optimum lies nearer to the start than the best one, whose ℓ for V is tiny."""
+    table = np.loadtxt(extra_data / "bench" / "power_plant.csv", delimiter=",", skiprows=1)
+    split = Protocol(subset=None, test_fraction=0.1).split(table[:, :-1], table[:, -1], seed=0)
+    assert fit(split.X, split.y, Settings()).hyperparameters["ln_ell"][1] < -3
