@@ -131,3 +131,19 @@ def test_the_state_does_not_grow_with_the_stream():
     X, y = np.c_[x, noise], f1(x) + noise + noise[::-1]
     early = learned(X, y, support=50)
     assert size(early.learn(X, y).learn(X, y)) < 1.2 * size(early)
+
+
+def test_theta_and_the_support_stay_put_in_a_long_stream():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, 40_000)
+    y = f1(X) + rng.normal(0, 0.3, len(X))
+    early = learned(X[:5000], y[:5000], kernel="dse")
+    late = early.learn(X[5000:, None], y[5000:])
+    np.testing.assert_allclose(late.tracker.prior.theta, early.tracker.prior.theta, atol=0.4)
+    assert len(late.tracker.summary.support) <= 1.3 * len(early.tracker.summary.support)
+
+
+def test_pure_noise_is_not_mistaken_for_a_signal():
+    learner = learned(x, noise)
+    assert learner.predict(x[:, None]).mean.std() < 0.03
+    assert learner.noise_sd == pytest.approx(0.3, rel=0.1)

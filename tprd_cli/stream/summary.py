@@ -104,6 +104,7 @@ class Posterior:
         covariance += noise
         self.L = factorise(covariance)
         self.white = whiten(self.L, values)
+        self.log_evidence = log_normal(self.L, self.white)
 
     def curve(self, X: Array) -> tuple[Array, Array]:
         """The mean and variance of f at each row."""

@@ -58,7 +58,9 @@ class Tracker:
         floor = max(FIRST_FLOOR / (1 + self.age / HALVING_AGE), LAST_FLOOR)
         thetas = move(self.thetas, rng, floor)
         posteriors = (self._posterior_under(Prior(self.kernel, theta)) for theta in thetas)
-        weights = normalise(np.array([each.log_likelihood(X, y) for each in posteriors]))
+        # The past counts too: once f is well known, a batch alone lets the kernel's θ wander off.
+        fitness = [each.log_evidence + each.log_likelihood(X, y) for each in posteriors]
+        weights = normalise(np.array(fitness))
         return replace(self, thetas=thetas[resample(weights, rng)], age=self.age + 1).absorb(X, y)
 
     def absorb(self, X: Array, y: Array) -> Self:

@@ -77,17 +77,17 @@ def tune(
     """Units, the θ of maximum likelihood in them, and which rows look like gross outliers."""
     rows = np.arange(len(y))
 
-    def fitted(model: str, rows: Indices) -> tuple[Units, Fit]:
+    def fitted(model: str, rows: Indices) -> tuple[Units, Array, Fit]:
         rows = np.resize(rows, max(len(rows), 2))  # A stream may open with a single row.
         units = Units.of(X[rows], y[rows], groups)
         found = fit(units.standardise(X[rows]), y[rows], settings.for_fit(model), groups=groups)
-        return Units(units.centre, units.spread, found.target), found
+        return Units(units.centre, units.spread, found.target), _receptive(found, y[rows]), found
 
-    units, found = fitted("robust" if settings.gate else "gpr", rows)
+    units, theta, found = fitted("robust" if settings.gate else "gpr", rows)
     suspect = found.outlier_probability[: len(y)] > 0.5
     if settings.gate:
-        units, found = fitted("gpr", rows[~suspect])
-    return units, _receptive(found), suspect
+        units, theta, found = fitted("gpr", rows[~suspect])
+    return units, theta, suspect
 
 
 def _bulk(values: Array) -> Scale:
@@ -96,11 +96,14 @@ def _bulk(values: Array) -> Scale:
     return Scale.of(tame if np.ptp(tame) else values)
 
 
-def _receptive(found: Fit) -> Array:
+def _receptive(found: Fit, y: Array) -> Array:
     """θ, but never without a signal: one too faint for the sample may show in the whole stream."""
-    kernel, rows, theta = found.problem.kernel, found.problem.rows, found.theta
-    faintest = FAINT * np.exp(theta[-1])
-    if kernel.scaling is None or kernel.diagonal(theta[:-1], rows.X).mean() >= faintest**2:
-        return theta
-    start = kernel.starts(rows.X, rows.y)[0]
-    return np.append(start + np.log(faintest) * kernel.scaling, theta[-1])
+    kernel, rows = found.problem.kernel, found.problem.rows
+    pairs = found.target.apply(np.column_stack([y, found.leave_one_out().mean]))
+    observed, predicted = np.unique(pairs, axis=0).T  # As in the fit, copies of a row count once.
+    if (
+        kernel.scaling is None
+        or np.mean((observed - predicted) ** 2) < (1 - FAINT**2) * observed.var()
+    ):
+        return found.theta
+    return np.append(kernel.starts(rows.X, rows.y)[0] + np.log(FAINT) * kernel.scaling, 0.0)
