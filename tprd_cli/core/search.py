@@ -20,6 +20,8 @@ from tprd_cli.core.threads import one_thread
 WARM_UP_FROM = 600  # rows; from here on, most steps are taken on blocks
 PRIOR_SD = 3.0  # of each log parameter about its start, in rough fits only
 REDRAWS = 5
+MARGIN = 3.0  # nats
+LITTLE_NOISE = 0.05  # of the target's sd; below it, optima are many and tens of nats apart
 
 
 class Found(NamedTuple):
@@ -123,7 +125,7 @@ class Search:
     def _explore(
         self, solver_for: Callable[[Array], Solver], tolerance: float, *, rough: bool = False
     ) -> Found:
-        """From the likeliest start, and from others wherever detail could pass for noise."""
+        """From the usual start, a more detailed one, and others where the optimum is in doubt."""
 
         def from_likeliest(starts: list[Array]) -> Found:
             solver = solver_for(starts[0])
@@ -136,14 +138,21 @@ class Search:
             """For each row, as blocks differ."""
             return (self.misfit.misfit(found.quad, found.n) + found.logdet / 2) / found.n
 
-        many = len(self.starts) > 2  # Then the last is the most detailed.
-        groups = [self.starts[:-1], self.starts[-1:]] if many else [self.starts]
-        best = min(map(from_likeliest, groups), key=value)
-        sharpening = overlooked_detail(self.problem, best.theta)
-        if sharpening.any():
-            sharper = from_likeliest([self.starts[0] + times * sharpening for times in (3, 4.5)])
-            best = min(best, sharper, key=value)
-        return best
+        def with_margin(found: Found) -> float:
+            """A very short ℓ mimics noise, so chance alone must not make it win."""
+            return value(found) + (found is not usual) * MARGIN / found.n
+
+        (first, *detailed), kernel, others = self.starts, self.problem.kernel, []
+        best = usual = from_likeliest([first])
+        if detailed:
+            best = min(usual, from_likeliest(detailed), key=with_margin)
+        if (sharpening := overlooked_detail(self.problem, best.theta)).any():
+            others.append([first + times * sharpening for times in (3, 4.5)])
+        noise = np.exp(best.theta[-1]) * np.sqrt(best.quad / best.n)
+        if noise < LITTLE_NOISE and len(first) > 3 and kernel.sharpening.any():
+            shorter = first + np.append(kernel.sharpening.min(axis=0), 0.0)
+            others += [[shorter], [self._placed(first - 3 * np.eye(len(first))[-1])]]
+        return min([best, *map(from_likeliest, others)], key=value)
 
     def _refine(
         self, solver: Solver, theta: Array, tolerance: float, *, rough: bool = False

@@ -10,7 +10,7 @@ from tprd_cli.core.prediction import t_log_density
 NUS = (2.5, 4.0, 8.0, 30.0)
 MAX_SHARE = 0.4
 SIZES = 2.0 / 4.0 ** np.arange(5)  # The outliers' scale, in standard deviations of the target.
-SMALLER_SIZE_COSTS = 10.0  # nats; small outliers must be told from heavy tails by clear evidence
+SMALLER_SIZE_COSTS = 15.0  # nats; small outliers must be told from heavy tails by clear evidence
 LEAST_SIZE = 5.0  # in inlier scales
 HOLLOW = 0.7  # Errors below this share of the outliers' scale are rare among outliers.
 
