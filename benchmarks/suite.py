@@ -1,23 +1,28 @@
-"""Runs sections of the benchmarks. A full run rewrites their tables in docs/benchmarks.md."""
+"""Runs sections of the benchmarks. A full run rewrites their tables in docs/."""
 
 import argparse
 import re
 from pathlib import Path
 
+from robust import robust_accuracy, robust_features
 from sections import SECTIONS
 
 from tprd_cli.io.files import write_text
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 
-def publish(name, text, page=PAGE):
+def publish(name, text):
     between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    write_text(page, between.sub(lambda _: text, page.read_text(encoding="utf-8"), count=1))
+    for page in DOCS.glob("*.md"):
+        if between.search(old := page.read_text(encoding="utf-8")):
+            write_text(page, between.sub(lambda _: text, old))
 
 
 def main():
-    sections = {section.__name__: section for section in SECTIONS}
+    sections = {
+        section.__name__: section for section in [*SECTIONS, robust_accuracy, robust_features]
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="smaller cases; only prints")
     parser.add_argument("names", nargs="*", metavar="SECTION", help=", ".join(sections))

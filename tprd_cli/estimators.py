@@ -18,7 +18,7 @@ try:
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError('The estimators need scikit-learn: pip install "tprd[sklearn]".') from error
+    raise ImportError("The estimators need scikit-learn: run pip install scikit-learn.") from error
 
 
 class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -154,3 +154,14 @@ def test_a_job_too_large_for_the_exact_solver_is_refused(tprd):
     result = tprd("fit", write(x=x, y=x % 7), "--solver", "exact")
     assert result.exit_code == 1
     assert "GB" in result.stderr
+
+
+def test_the_robust_model_keeps_its_own_centre_on_held_out_rows(tprd, tmp_path):
+    x = np.linspace(0, 10, 100)
+    y = np.sin(x) + np.random.default_rng(0).normal(0, 0.05, 100)
+    y[::10] += 20
+    np.savetxt(tmp_path / "shifted.csv", np.c_[x, y], delimiter=",", header="x,y", comments="")
+    result = tprd(
+        "fit", tmp_path / "shifted.csv", "--model", "robust", "--test-fraction", 0.3, "--json"
+    )
+    assert json.loads(result.stdout)["median_error"] < 0.1

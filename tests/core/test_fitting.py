@@ -205,3 +205,20 @@ def test_one_row_and_too_large_an_exact_fit_are_refused():
 def test_bad_settings_are_named(choices):
     with pytest.raises(SettingError, match=list(choices)[-1]):
         Settings(**choices)
+
+
+def test_few_noisy_rows_are_not_reported_free_of_noise():
+    noise = [
+        fit(*sample(lambda *x: 0, 30, 1, seed=seed), Settings()).noise_sd for seed in range(30)
+    ]
+    assert min(noise) > 0.05
+
+
+@pytest.mark.parametrize("kernel", ["matern12-ard", "matern52-ard"])
+def test_a_wild_input_does_not_blur_the_others(kernel):
+    x = np.r_[np.linspace(-2, 2, 100), 1e6]
+    scale = Scale.of(x)
+    fitted = fit(scale.apply(x)[:, None], np.sin(x), Settings(kernel=kernel))
+    assert fitted.predict(scale.apply(np.array([[0.5]]))).mean == pytest.approx(
+        np.sin(0.5), abs=0.01
+    )

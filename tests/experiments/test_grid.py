@@ -63,4 +63,4 @@ def test_a_scheduler_that_does_not_answer_gets_one_sentence(tprd, monkeypatch):
 def test_without_dask_the_message_has_the_install_command(tprd, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = tprd(*COMPARE, "--scheduler", "unused")
-    assert result.exit_code == 1 and 'pip install ".[dask]"' in result.stderr
+    assert result.exit_code == 1 and 'pip install "dask[distributed]"' in result.stderr

@@ -20,7 +20,8 @@ from tprd_cli.core.threads import one_thread
 WARM_UP_FROM = 600  # rows; from here on, most steps are taken on blocks
 PRIOR_SD = 3.0  # of each log parameter about its start, in rough fits only
 REDRAWS = 5
-MARGIN = 3.0  # nats
+DETAIL_MARGIN = 3.0  # nats; a very short ℓ mimics noise, and must not win by chance
+AS_LIKELY = 0.25  # nats
 LITTLE_NOISE = 0.05  # of the target's sd; below it, optima are many and tens of nats apart
 
 
@@ -32,6 +33,11 @@ class Found(NamedTuple):
     logdet: float
     n: int
     converged: bool
+
+    @property
+    def noise_sd(self) -> float:
+        """At the best scale of Σ."""
+        return float(np.exp(self.theta[-1]) * np.sqrt(self.quad / self.n))
 
 
 @dataclass
@@ -45,13 +51,17 @@ class Search:
     steps: int = field(default=0, init=False)
 
     def by_newton(self, start: Array | None = None) -> Found:
-        if start is None and self._is_small:
-            with one_thread():
-                solver = self.problem.exact_solver()
-                return self._explore(lambda _: solver, self._tolerance)
-        theta = self._warmed_up() if start is None else self._placed(start)
-        with self.problem.threads():
-            return self._refine(self._solver(theta), theta, self._tolerance)
+        if not self._is_small:
+            theta = self._warmed_up() if start is None else self._placed(start)
+            with self.problem.threads():
+                return self._refine(self._solver(theta), theta, self._tolerance)
+        solver = self.problem.exact_solver()
+        with one_thread():
+            if start is None:
+                found = self._explore(lambda _: solver, self._tolerance)
+            else:
+                found = self._refine(solver, self._placed(start), self._tolerance)
+            return self._noisiest(solver, found)
 
     def one_step(self, start: Array | None) -> Found:
         theta = self.starts[0] if start is None else self._placed(start)
@@ -129,30 +139,44 @@ class Search:
 
         def from_likeliest(starts: list[Array]) -> Found:
             solver = solver_for(starts[0])
-            likelihood = Likelihood(solver, self.misfit)
             if len(starts) > 1:
-                starts = sorted(starts, key=lambda start: likelihood(start).value)
+                starts = sorted(starts, key=lambda start: self._nll(self._at(solver, start)))
             return self._refine(solver, starts[0], tolerance, rough=rough)
 
-        def value(found: Found) -> float:
-            """For each row, as blocks differ."""
-            return (self.misfit.misfit(found.quad, found.n) + found.logdet / 2) / found.n
+        def better(one: Found, other: Found, margin: float = 0.0) -> Found:
+            """By the row, as their blocks may differ."""
+            return other if (self._nll(other) + margin) / other.n < self._nll(one) / one.n else one
 
-        def with_margin(found: Found) -> float:
-            """A very short ℓ mimics noise, so chance alone must not make it win."""
-            return value(found) + (found is not usual) * MARGIN / found.n
-
-        (first, *detailed), kernel, others = self.starts, self.problem.kernel, []
-        best = usual = from_likeliest([first])
+        (first, *detailed), kernel = self.starts, self.problem.kernel
+        best = from_likeliest([first])
         if detailed:
-            best = min(usual, from_likeliest(detailed), key=with_margin)
+            best = better(best, from_likeliest(detailed), DETAIL_MARGIN)
         if (sharpening := overlooked_detail(self.problem, best.theta)).any():
-            others.append([first + times * sharpening for times in (3, 4.5)])
-        noise = np.exp(best.theta[-1]) * np.sqrt(best.quad / best.n)
-        if noise < LITTLE_NOISE and len(first) > 3 and kernel.sharpening.any():
+            best = better(best, from_likeliest([first + times * sharpening for times in (3, 4.5)]))
+        if best.noise_sd < LITTLE_NOISE and len(first) > 3 and kernel.sharpening.any():
             shorter = first + np.append(kernel.sharpening.min(axis=0), 0.0)
-            others += [[shorter], [self._placed(first - 3 * np.eye(len(first))[-1])]]
-        return min([best, *map(from_likeliest, others)], key=value)
+            for start in (shorter, self._with_noise_times(first, 0.05)):
+                best = better(best, from_likeliest([start]))
+        return best
+
+    def _noisiest(self, solver: Solver, best: Found) -> Found:
+        """Few rows often favour σ = 0 by a hair; this takes the largest σ that fits as well."""
+        if not 0 < best.noise_sd < LITTLE_NOISE or not self.problem.is_dense:
+            return best
+        for noise_sd in 0.5 ** np.arange(-np.log2(3 * best.noise_sd)):
+            noisier = self._at(solver, self._with_noise_times(best.theta, noise_sd / best.noise_sd))
+            if self._nll(noisier) < self._nll(best) + AS_LIKELY:
+                return noisier._replace(converged=best.converged)
+        return best
+
+    def _with_noise_times(self, theta: Array, factor: float) -> Array:
+        return self._placed(np.append(theta[:-1], theta[-1] + np.log(factor)))
+
+    def _nll(self, found: Found) -> float:
+        return self.misfit.misfit(found.quad, found.n) + found.logdet / 2
+
+    def _at(self, solver: Solver, theta: Array) -> Found:
+        return self._run(solver, lambda likelihood: Optimum(*likelihood(theta)[:2], 0, False))
 
     def _refine(
         self, solver: Solver, theta: Array, tolerance: float, *, rough: bool = False
@@ -164,7 +188,13 @@ class Search:
             objective = tethered(likelihood, self.starts[0], PRIOR_SD) if rough else likelihood
             return newton(objective, theta, bounds, tolerance=tolerance)
 
-        return self._run(solver, optimise)
+        found = self._run(solver, optimise)
+        for _ in range(6):  # What suited other rows may be too little noise for these.
+            if np.isfinite(found.logdet):
+                break
+            theta = self._with_noise_times(theta.clip(*bounds.T), 10)
+            found = self._run(solver, optimise)
+        return found
 
     def _run(self, solver: Solver, optimise: Callable[[Likelihood], Optimum]) -> Found:
         solved: dict[bytes, tuple[float, float, int]] = {}
@@ -173,7 +203,8 @@ class Search:
             if self.on_step:
                 self.on_step()
             solution = solver(theta)
-            solved[theta.tobytes()] = solution[:3]
+            if solution.quad > 0:
+                solved[theta.tobytes()] = solution[:3]
             return solution
 
         optimum = optimise(Likelihood(watched, self.misfit))

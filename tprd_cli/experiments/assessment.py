@@ -25,6 +25,7 @@ class Assessment:
     training: Training
     observed: Array
     prediction: Prediction
+    unit: float  # of the standardised MSE
     n_test: int = 0
 
     def record(self) -> dict[str, Any]:
@@ -46,7 +47,7 @@ class Assessment:
             "n_train": len(y),
             "n_test": self.n_test,
             "nll": fitted.nll,
-            "mse": (scores["rmse"] / fitted.target.spread) ** 2,
+            "mse": (scores["rmse"] / self.unit) ** 2,
             "iterations": fitted.iterations,
             "converged": bool(fitted.converged),
             "hyperparameters": fitted.hyperparameters,
@@ -96,16 +97,18 @@ def assess(
     if protocol is None:
         fitted = fit(training.X, training.y, settings, groups=groups, on_step=on_step)
         model = FittedModel(training.encoding, fitted)
-        return Assessment(model, training, training.y, fitted.leave_one_out())
+        return Assessment(model, training, training.y, fitted.leave_one_out(), fitted.target.spread)
 
     split = protocol.split(training.values, training.y, settings.seed)
     centre, spread = split.target.centre, split.target.spread
     kept = replace(training.take(split.rows), y=centre + spread * split.y)
     fitted = fit(kept.X, split.y, settings, groups=groups, target=Scale(0, 1), on_step=on_step)
-    fitted = replace(fitted, target=Scale(centre, spread * fitted.target.spread))
+    own = fitted.target  # The robust model standardises again, by its inliers.
+    fitted = replace(fitted, target=Scale(centre + spread * own.centre, spread * own.spread))
     prediction = fitted.predict(kept.encoding.expand(training.values[split.test_rows]))
     observed = training.y[split.test_rows]
-    return Assessment(FittedModel(kept.encoding, fitted), kept, observed, prediction, len(observed))
+    model = FittedModel(kept.encoding, fitted)
+    return Assessment(model, kept, observed, prediction, spread, len(observed))
 
 
 def _scores(observed: Array, prediction: Prediction, rows: Any = ...) -> dict[str, float]:

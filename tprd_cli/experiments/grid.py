@@ -45,7 +45,9 @@ class Grid:
         try:
             dask = import_module("distributed")
         except ImportError as error:
-            raise InputError('--scheduler needs Dask: run pip install ".[dask]".') from error
+            raise InputError(
+                '--scheduler needs Dask: run pip install "dask[distributed]".'
+            ) from error
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Errors are raised too.
         try:
             dask.comm.resolve_address(self.scheduler)

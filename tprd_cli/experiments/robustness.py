@@ -13,7 +13,7 @@ from tprd_cli.experiments.study import Claim, Study, Tolerance
 from tprd_cli.io.catalogue import PAPER_SETS
 from tprd_cli.io.datasets import load_arrays
 
-SEEDS = range(5000, 5020)  # Apart from those on which the model was tuned.
+SEEDS = range(5000, 5100)  # Apart from those on which the model was tuned.
 MODELS = ("gpr", "tprd", "robust")
 
 _SERVO = "Mostly because of Servo, where the model takes some genuine rows for outliers."

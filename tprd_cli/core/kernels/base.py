@@ -69,6 +69,7 @@ class ScaledKernel(Kernel):
     """A kernel of x/ℓ. Its parameters are ln ℓ, then those of `extras`, then ln σ_f."""
 
     has_amplitude = True
+    max_ln_amplitude = LN_MAX_AMPLITUDE
 
     def __init__(self, groups: Indices, *, ard: bool) -> None:
         """`groups` numbers the input that each column of X belongs to; ARD gives each one ℓ."""
@@ -83,7 +84,7 @@ class ScaledKernel(Kernel):
         self.scaling = None
         if self.has_amplitude:
             self.names += ("ln_sigma_f",)
-            bounds.append((-LN_MAX_AMPLITUDE, LN_MAX_AMPLITUDE))
+            bounds.append((-LN_MAX_AMPLITUDE, self.max_ln_amplitude))
             self.scaling = np.eye(len(self.names))[-1]
         self.bounds = np.array(bounds)
         self.sharpening = -np.eye(len(self.names))[self.ell_index]

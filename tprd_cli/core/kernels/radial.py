@@ -29,7 +29,9 @@ class Radial(ScaledKernel):
 
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
         a = self.coordinates(theta, A)
-        b = a if B is A else self.coordinates(theta, B)
+        origin = _median(a)
+        a = a - origin
+        b = a if B is A else self.coordinates(theta, B) - origin
         left = _append(a, squared_norms(a), 1.0)
         right = _append(-2 * b, 1.0, squared_norms(b))
         distances = inner_products(left, self.stretch * right)
@@ -47,7 +49,7 @@ class Radial(ScaledKernel):
 
     def derivatives(self, theta: Array, X: Array, multiply: Multiply) -> Array:
         # ∂k/∂ln ℓ = −2 ∂k/∂r² · (z − z′)², and the square expands into three products.
-        Z = self.coordinates(theta, X)
+        Z = self.coordinates(theta, X - _median(X))
         squares = (Z * Z) @ self.membership
         products = multiply(self.layers - 1, np.hstack([np.ones((len(Z), 1)), squares, Z]))
         split = 1 + self.ell_count
@@ -96,6 +98,8 @@ class UnitSquaredExponential(SquaredExponential):
 class Matern12(Radial):
     """σ_f² exp(−r)."""
 
+    max_ln_amplitude = 8.0  # Near zero, r = √r² keeps only half of its digits.
+
     def profile(self, s: Array, ln_variance: float) -> Layers:
         r = np.sqrt(s)
         k = _decay(r, ln_variance)
@@ -128,6 +132,12 @@ class Matern52(Radial):
         s *= decay
         s *= 1 / 3
         return np.add(s, u, out=s), u
+
+
+def _median(Z: Array) -> Array:
+    """The origin for inner products, which lose the digits that the rows have in common."""
+    some = Z[..., :: Z.shape[-2] // 16 + 1, :]
+    return np.sort(some, axis=-2)[..., some.shape[-2] // 2, None, :]
 
 
 def _decay(u: Array, ln_variance: float, out: Array | None = None) -> Array:

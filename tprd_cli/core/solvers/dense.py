@@ -41,6 +41,9 @@ class Dense:
         noise = noise_variance(theta) * self.rows.noise
         np.fill_diagonal(self.factor, self.kernel.diagonal(theta[:-1], X) + noise)
         self.alpha = linalg.solve(linalg.cholesky(self.factor), y)
+        # No true pivot is below its noise. The search stops here, so that predicting has a margin.
+        if self.layers and (self.factor.diagonal() ** 2 < 0.7 * noise).any():
+            raise np.linalg.LinAlgError("Rounding errors are as large as the noise.")
         logdet = linalg.log_determinant(self.factor)
         derivatives = partial(self._derivatives, theta, noise)
         return Solution(float(y @ self.alpha), logdet, len(y), derivatives)
