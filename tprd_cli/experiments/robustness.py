@@ -16,8 +16,6 @@ from tprd_cli.io.datasets import load_arrays
 SEEDS = range(5000, 5100)  # Apart from those on which the model was tuned.
 MODELS = ("gpr", "tprd", "robust")
 
-_SERVO = "Mostly because of Servo, where the model takes some genuine rows for outliers."
-
 
 def jobs(data: str) -> list[Job]:
     X, y = load_arrays(data)
@@ -86,13 +84,11 @@ def claims(records: pd.DataFrame) -> list[Claim]:
             "That MSE is within 8% of the oracle's overall.",
             bool(overall["robust"] <= 1.08),
             _overall_and_worst(corrupted["robust"]),
-            _SERVO,
         ),
         Claim(
             "On clean data it costs at most 5% overall, and 35% on any set.",
             bool(clean["all"] <= 1.05 and clean.max() <= 1.35),
             _overall_and_worst(clean),
-            _SERVO,
         ),
         Claim(
             "It flags at most 1% of clean data; with outliers, 80% or more of its flags are right.",
