@@ -91,9 +91,9 @@ def test_the_committed_results_follow_from_the_committed_records(study, render):
             assert (RESULTS / name).read_text(encoding="utf-8") == content.decode()
 
 
-def test_the_figures_that_the_docs_quote_are_those_of_the_results():
-    page = (ROOT / "docs" / "replication.md").read_text(encoding="utf-8")
-    quotes = re.findall(r"^> (.+)$", page, re.MULTILINE)
+@pytest.mark.parametrize("page", ["README.md", "docs/replication.md"])
+def test_the_figures_that_the_docs_quote_are_those_of_the_results(page):
+    quotes = re.findall(r"^ *> (.+)$", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE)
     readme = (RESULTS / "README.md").read_text(encoding="utf-8")
     assert quotes and [quote for quote in quotes if quote not in readme] == []
 
