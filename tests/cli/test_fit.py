@@ -70,7 +70,7 @@ def test_the_summary_is_in_the_users_units_and_names(tprd):
 
 
 def test_noise_is_no_signal_and_a_fast_wiggle_is_one(tprd):
-    assert "No signal" in tprd("fit", write(a=A, b=B, y=NOISE)).stdout
+    assert tprd("fit", write(a=A, b=B, y=NOISE)).output.count("No signal") == 1
     record = json.loads(tprd("fit", write(a=A, y=np.sin(12 * A) + 0.05 * NOISE), "--json").stdout)
     assert record["signal"]
     assert record["rmse"] < 0.2

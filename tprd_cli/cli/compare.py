@@ -105,7 +105,7 @@ def compare(
     ranked = comparison.run(candidates, splits, Grid(jobs, scheduler, options.progress))
 
     if any(row["solver"] == "approximate" for row in ranked):
-        options.note("The approximate solver was used; --solver exact overrides that.")
+        options.note("Used the approximate solver.")
     if unconverged := sum(row["unconverged"] for row in ranked):
         options.note(f"{unconverged} of {splits * len(ranked)} fits did not converge.")
     table = ranking_table(ranked, training.source, training.encoding.target)

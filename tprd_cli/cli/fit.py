@@ -67,13 +67,13 @@ def fit(
         )
     options.check_outputs([save, plot], inputs=[data])
 
-    training = read_training(data, target, drop, options.note, graded=as_in_paper)
     with options.progress("Fitting") as advance:
+        training = read_training(data, target, drop, options.note, graded=as_in_paper)
         assessment = assess(training, settings, protocol, advance)
+        record = {"data": training.source, **assessment.record()}
     model = assessment.model
     options.note(*model.predictor.notes)
 
-    record = {"data": training.source, **assessment.record()}
     if as_in_paper:
         comparable = target is None and not drop
         setting = data, settings.model, settings.nu, settings.kernel, outliers

@@ -1,6 +1,9 @@
 """The `tprd` command: finds the subcommand, and turns errors into one sentence."""
 
+import os
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -23,6 +26,18 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"tprd_cli.cli.{cmd_name}"), cmd_name)
         return command
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
+            if getattr(sys, name) is None:  # Closed by the caller.
+                setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:  # Click has dealt with a closed pipe.
+            place = f"{error.filename}: " if error.filename else ""
+            click.ClickException(f"{place}{error.strerror or error}.").show()
+            sys.stdout = None  # Or Python tries again at exit to write what a full disk refused.
+            sys.exit(1)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -30,11 +45,6 @@ class _Commands(click.Group):
             raise click.UsageError(str(error)) from error
         except InputError as error:
             raise click.ClickException(str(error)) from error
-        except BrokenPipeError:
-            raise  # Click ends quietly on a closed pipe.
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}.") from error
         except MemoryError as error:
             raise click.ClickException("This job needs more memory than is free.") from error
 

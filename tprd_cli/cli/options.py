@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISREG
 from tempfile import TemporaryFile
+from threading import Event, Thread
 from typing import Any
 
 import click
@@ -98,17 +99,24 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 
 def write(result: str) -> None:
     """Prints in UTF-8 whatever the locale, so that tprd can read its own output."""
-    click.echo(result.encode(errors="replace"), nl=False)
+    left = memoryview(result.encode(errors="replace"))
+    while left:  # Under PYTHONUNBUFFERED, a disk that fills takes a part and raises nothing.
+        left = left[sys.stdout.buffer.write(left) :]
+    sys.stdout.buffer.flush()
 
 
 def note(*sentences: str) -> None:
+    erase_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
     for sentence in sentences:
-        click.echo(f"Note: {sentence}", err=True)
+        click.echo(f"{erase_progress}Note: {sentence}", err=True)
 
 
 @contextmanager
 def progress(what: str, total: int | None = None, unit: str = "step") -> Iterator[Any]:
-    """Gives `advance(count=1)`. A log, unlike a terminal, gets an update only now and then."""
+    """Gives `advance(count=1)`, and keeps the clock going between calls.
+
+    A log, unlike a terminal, gets an update only now and then.
+    """
     from tqdm import tqdm
 
     interval = 0.2 if sys.stderr.isatty() else 10
@@ -118,10 +126,25 @@ def progress(what: str, total: int | None = None, unit: str = "step") -> Iterato
         unit=f" {unit}s",
         delay=_QUIET_SECONDS,
         mininterval=interval,
-        maxinterval=10 * interval,
+        miniters=0,
+        smoothing=0,
         leave=False,
     ) as bar:
-        yield bar.update
+        done = Event()
+
+        def tick() -> None:
+            while not done.wait(interval):
+                bar.update(0)
+
+        clock = Thread(target=tick, daemon=True)
+        with suppress(RuntimeError):  # No memory for a thread.
+            clock.start()
+        try:
+            yield bar.update
+        finally:
+            done.set()
+            if clock.is_alive():
+                clock.join()
 
 
 def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path]) -> None:

@@ -51,8 +51,8 @@ def outliers(
         raise SettingError("Choose one of --csv and --json.")
     options.check_outputs([save, plot], inputs=[data])
 
-    training = read_training(data, target, drop, options.note)
     with options.progress("Fitting") as advance:
+        training = read_training(data, target, drop, options.note)
         assessment = assess(training, settings, on_step=advance)
     model, found = assessment.model, assessment.outliers()
     options.note(*model.predictor.notes)

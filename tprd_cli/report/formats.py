@@ -44,7 +44,7 @@ class Table:
         return _paragraphs(title, body, escape_markdown(self.note))
 
     def latex(self) -> str:
-        """A `table` float; it needs the booktabs and graphicx packages."""
+        """A `table` float."""
         # Braces keep a leading [ or * from being read as an argument of the line break above.
         header, *rows = (
             "{" + first + "}" + "".join(f" & {cell}" for cell in rest) + r" \\"
@@ -53,6 +53,7 @@ class Table:
         title, note = _escape_latex(self.title), _escape_latex(self.note)
         columns = "".join(side[0] for side in self._alignment())
         lines = [
+            r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table}[htbp]",
             r"\centering",
             *([rf"\caption{{{title}}}\smallskip"] if title else []),

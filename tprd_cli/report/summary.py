@@ -18,17 +18,13 @@ def fit_summary(record: Record) -> str:
     parts = [_heading(record), _scores(record)]
     if record["signal"]:
         parts.append(_relevance(record))
-    else:
-        parts.append(
-            f"No signal: these inputs predict {quoted(record['target'])} "
-            "no better than chance could.\n"
-        )
     if rows := record["suspect_rows"]:
         lines = f"line{'s' * (len(rows) > 1)} {listed(rows, 10)}"
         advice = (
             "This model discounts suspect rows; tprd outliers lists them."
             if record["model"] == "robust"
-            else "tprd outliers lists suspect rows, and --model robust discounts them."
+            else "A bad row distorts this fit, and can cast suspicion on good ones.\n"
+            "tprd outliers tells them apart, and --model robust discounts the bad."
         )
         parts.append(f"{counted(len(rows), 'suspect row')}: {lines}.\n{advice}\n")
     return "\n".join(parts)

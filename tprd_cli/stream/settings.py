@@ -33,8 +33,8 @@ class StreamSettings:
             value = getattr(self, name)
             if not (isinstance(value, Integral) and low <= int(value) <= high):
                 raise SettingError(
-                    f"The {name.replace('_', ' ')} must be a whole number from {low} to {high:,}, "
-                    f"not {value}."
+                    f"{name.replace('_', ' ').capitalize()} must be a whole number "
+                    f"from {low} to {high:,}, not {value}."
                 )
 
     def for_fit(self, model: str) -> Settings:
