@@ -222,3 +222,13 @@ def test_a_wild_input_does_not_blur_the_others(kernel):
     assert fitted.predict(scale.apply(np.array([[0.5]]))).mean == pytest.approx(
         np.sin(0.5), abs=0.01
     )
+
+
+def test_few_rows_of_many_inputs_keep_useful_intervals():
+    """Maximum likelihood alone covers about 80% here."""
+    inside = []
+    for seed in range(20):
+        X, y = sample(lambda a, b, *others: np.sin(a) + b, 230, 0.3, inputs=10, seed=seed)
+        lower, upper = fit(X[:30], y[:30], Settings()).predict(X[30:]).interval()
+        inside.append((lower < y[30:]) & (y[30:] < upper))
+    assert np.mean(inside) > 0.9

@@ -9,7 +9,7 @@ from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.fitted import Fit
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.learning import Learner
-from tprd_cli.core.problem import choose_solver
+from tprd_cli.core.problem import MAX_EXACT_ROWS, choose_solver
 from tprd_cli.core.robust.screening import Screening
 from tprd_cli.core.scaling import Scale
 from tprd_cli.core.settings import Settings
@@ -81,7 +81,9 @@ def _notes(fitted: Fit) -> Iterator[str]:
         )
         yield f"{copies:,} {are}; copies count once, as they say nothing of the noise."
     if fitted.solver == "approximate":
-        yield f"Used the approximate solver on {len(rows):,} rows; --solver exact overrides it."
+        can_be_exact = settings.solver == "auto" and len(rows) <= MAX_EXACT_ROWS
+        override = "; --solver exact overrides it" * can_be_exact
+        yield f"Used the approximate solver on {len(rows):,} rows{override}."
     if settings.has_nu and settings.nu == "auto" and np.isinf(fitted.nu):
         yield "The likeliest nu is infinite, as always with a free amplitude: the model is GPR."
     if not fitted.inliers.any():

@@ -18,7 +18,7 @@ class Scale:
         """The mean and standard deviation; a constant gets a spread of one."""
         low, high = float(values.min()), float(values.max())
         if low == high:
-            return cls(low, 1.0)
+            return cls(low + 0.0, 1.0)
         size = max(-low, high)  # Squares of the values themselves may overflow or vanish.
         unit = values / size
         centre = float(unit.sum()) / len(unit)

@@ -18,7 +18,8 @@ from tprd_cli.core.solvers.base import Solution, Solver
 from tprd_cli.core.threads import one_thread
 
 WARM_UP_FROM = 600  # rows; from here on, most steps are taken on blocks
-PRIOR_SD = 3.0  # of each log parameter about its start, in rough fits only
+FEW_ROWS = 6  # for each hyperparameter; below it, maximum likelihood makes intervals too narrow
+ROUGH_SD, FEW_ROWS_SD = 3.0, 1.0  # of the prior on each log parameter, about its start
 REDRAWS = 5
 DETAIL_MARGIN = 3.0  # nats; a very short ℓ mimics noise, and must not win by chance
 AS_LIKELY = 0.25  # nats
@@ -96,6 +97,11 @@ class Search:
     def _is_small(self) -> bool:
         problem = self.problem
         return problem.is_exact and (len(problem.distinct) < WARM_UP_FROM or not problem.is_dense)
+
+    @property
+    def _has_few_rows(self) -> bool:
+        parameters = len(self.problem.kernel.names)
+        return parameters > 2 and len(self.problem.rows) < FEW_ROWS * parameters
 
     @property
     def _tolerance(self) -> float:
@@ -183,9 +189,10 @@ class Search:
     ) -> Found:
         noise = LN_MAX_AMPLITUDE if self.direction is None else 0.0
         bounds = np.vstack([self.problem.kernel.bounds, (-noise, noise)])
+        sd = FEW_ROWS_SD if self._has_few_rows else ROUGH_SD if rough else None
 
         def optimise(likelihood: Likelihood) -> Optimum:
-            objective = tethered(likelihood, self.starts[0], PRIOR_SD) if rough else likelihood
+            objective = tethered(likelihood, self.starts[0], sd) if sd else likelihood
             return newton(objective, theta, bounds, tolerance=tolerance)
 
         found = self._run(solver, optimise)

@@ -8,7 +8,7 @@ import numpy as np
 from tprd_cli.core.arrays import Array, Mask
 from tprd_cli.core.fitted import Fit, Verdicts
 from tprd_cli.core.robust.agreement import confirmed
-from tprd_cli.core.robust.mixture import fit_mixture, probability, resolution_of
+from tprd_cli.core.robust.mixture import Mixture, fit_mixture, probability, resolution_of
 from tprd_cli.core.solvers.base import Rows, noise_variance
 
 TRIMMING_ROUNDS, MIXTURE_ROUNDS, REFITS = 3, 2, 2
@@ -27,12 +27,18 @@ class Screening:
     That leaves it the pull on the curve that it has on average, as inlier or outlier.
     """
 
+    # What the latest `judge` found.
+    errors: Array
+    sizes: Array
+    mixture: Mixture
+
     def __init__(self, X: Array, y: Array, learn: Learn) -> None:
         self.X, self.y, self.learn = X, y, learn
         self.resolution = resolution_of(y)
         self.log_odds = np.where(_is_gross(y), MAX_LOG_ODDS, -3.0)
         self.noise = np.where(self.suspect, np.exp(MAX_LOG_ODDS), 1.0)
         self.kept = np.zeros(len(y), dtype=bool)
+        self.errors_apart = np.zeros(len(y))  # in y's units, while the kept rows were left out
 
     @property
     def suspect(self) -> Mask:
@@ -78,10 +84,8 @@ class Screening:
 
     def with_all_rows(self, fit: Fit) -> Fit:
         centre, reach = fit.target.centre, FAR * fit.target.spread
-        rows = Rows(
-            self.X, fit.target.apply(self.y.clip(centre - reach, centre + reach)), self.noise
-        )
-        return replace(fit, problem=replace(fit.problem, rows=rows))
+        y = fit.target.apply(self.y.clip(centre - reach, centre + reach))
+        return replace(fit, problem=replace(fit.problem, rows=Rows(self.X, y, self.noise)))
 
     def judge(self, fit: Fit, *, trim: bool = False) -> None:
         whole, sigma2 = self.with_all_rows(fit), noise_variance(fit.theta)
@@ -106,6 +110,6 @@ def _is_gross(y: Array) -> Mask:
     """Beyond five times the distance from the median within which 80% of the other values lie."""
     distances = np.abs(y - np.median(y))
     others = distances[distances > 0]
-    return (
-        distances > 5 * np.quantile(others, 0.8, method="lower") if len(others) else distances > 0
-    )
+    usual = np.quantile(others, 0.8, method="lower") if len(others) else 0.0
+    gross: Mask = distances > 5 * usual
+    return gross
