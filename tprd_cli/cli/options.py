@@ -119,6 +119,7 @@ def progress(what: str, total: int | None = None, unit: str = "step") -> Iterato
     """
     from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # `tick` does that thread's job.
     interval = 0.2 if sys.stderr.isatty() else 10
     with tqdm(
         desc=what,
