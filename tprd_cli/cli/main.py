@@ -40,6 +40,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            _reserve_workspace()
             return super().invoke(ctx)
         except SettingError as error:
             raise click.UsageError(str(error)) from error
@@ -47,6 +48,15 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
             raise click.ClickException("This job needs more memory than is free.") from error
+
+
+def _reserve_workspace() -> None:
+    """OpenBLAS allocates on first use, and hangs if a table has taken the memory by then."""
+    import numpy as np
+    import scipy.linalg
+
+    for library in (np.linalg, scipy.linalg):  # Each has its own copy.
+        library.cholesky(np.eye(2))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

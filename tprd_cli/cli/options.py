@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from tprd_cli.core.kernels import KERNELS
 from tprd_cli.core.settings import MODELS, OPTIMIZERS, SOLVERS, Settings
 from tprd_cli.errors import InputError, SettingError
 from tprd_cli.report.figures import figure_format
@@ -47,7 +48,7 @@ def kernel_with(default: str) -> Decorator:
         metavar="K",
         default=default,
         show_default=True,
-        help="linear, se, dse, matern12, matern32, matern52, nn or periodic. Add -ard for one "
+        help=f"One of {', '.join(KERNELS)}. Add -ard for one "
         "length-scale per input; join kernels with +.",
     )
 
