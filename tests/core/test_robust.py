@@ -58,7 +58,7 @@ def test_the_size_of_a_typo_does_not_matter(seed, exponent):
     assert mse(fitted, wave) < 0.01
 
 
-@pytest.mark.parametrize(("n", "shift"), [(200, 0.6), (200, 3), (900, 3), (5000, 3)])
+@pytest.mark.parametrize(("n", "shift"), [(200, 0.6), (200, 3), (900, 3), (5000, 3), (20_000, 3)])
 def test_one_sided_outliers_cost_little_at_any_size_of_table(n, shift):
     X, y = sample(wave, n, 0.05)
     bad = n * 15 // 100

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.fitted import Fit
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.learning import Learner
@@ -47,13 +47,10 @@ def fit(
     kept, source = _without_copies(y, firsts, same_as)
     X, y = X[kept], y[kept]
 
-    def learn_from(rows: Mask, start: Array | None = None, *, rough: bool = False) -> Fit:
-        return learner.learn(X[rows], y[rows], Scale.of(y[rows]), start, rough=rough)
-
     if settings.model == "robust":
-        fitted = Screening(X, y, learn_from).run()
+        fitted = Screening(X, y, learner.learn).run()
     else:
-        fitted = learner.learn(X, y, target)
+        fitted = learner.learn(X, y, target=target)
     fitted = replace(fitted, source=source)
     return replace(fitted, notes=tuple(_notes(fitted)))
 

@@ -26,9 +26,16 @@ class Learner:
     on_step: Callable[[], object] | None
 
     def learn(
-        self, X: Array, y: Array, target: Scale, start: Array | None = None, *, rough: bool = False
+        self,
+        X: Array,
+        y: Array,
+        *,
+        target: Scale | None = None,
+        start: Array | None = None,
+        rough: bool = False,
     ) -> Fit:
         """A search from the data's own starting values, or on from `start`; `rough`: one step."""
+        target = target or Scale.of(y)
         problem = Problem(self.kernel, Rows(X, target.apply(y), np.ones(len(y))), self.solver)
         model, misfit = self._model_and_misfit()
         search = Search(problem, misfit, self.settings.seed, self.on_step)

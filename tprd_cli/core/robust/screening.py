@@ -12,13 +12,14 @@ from tprd_cli.core.robust.mixture import Mixture, fit_mixture, probability, reso
 from tprd_cli.core.solvers.base import Rows, noise_variance
 
 TRIMMING_ROUNDS, MIXTURE_ROUNDS, REFITS = 3, 2, 2
+SAMPLE = 5000  # rows
 FAR = 1e3  # standard deviations; a value further out is an outlier all the same
 MAX_LOG_ODDS = 18.0  # More extra noise would cost the leave-one-out variance its digits.
 
 
 class Learn(Protocol):
-    def __call__(self, rows: Mask, start: Array | None = None, *, rough: bool = False) -> Fit:
-        """A Gaussian fit to some rows; a `rough` one takes a single step."""
+    def __call__(self, X: Array, y: Array, *, start: Array | None, rough: bool = False) -> Fit:
+        """A Gaussian fit; a `rough` one takes a single step."""
 
 
 class Screening:
@@ -45,11 +46,7 @@ class Screening:
         return self.log_odds > 0
 
     def run(self) -> Fit:
-        theta = None
-        for round_ in range(TRIMMING_ROUNDS + MIXTURE_ROUNDS):
-            rough = self.learn(~self.suspect, theta, rough=True)
-            self.judge(rough, trim=round_ < TRIMMING_ROUNDS)
-            theta = rough.theta
+        self.begin()
         fit = self.settle()
         coordinates = fit.problem.kernel.coordinates(fit.theta[:-1], self.X)
         self.kept = confirmed(coordinates, self.errors, self.suspect)
@@ -59,6 +56,20 @@ class Screening:
             fit = self.settle()
         verdicts = Verdicts(probability(self.log_odds), self.calibrated_factor())
         return replace(self.with_all_rows(fit), nu=self.mixture.nu, verdicts=verdicts)
+
+    def begin(self) -> None:
+        """First verdicts, from rough fits; on a large table, from a fit to a sample."""
+        if len(self.y) > 2 * SAMPLE:
+            rows = np.random.default_rng(0).permutation(len(self.y))[:SAMPLE]
+            fit = Screening(self.X[rows], self.y[rows], self.learn).run()
+            self.judge(fit, trim=True)
+            self.judge(fit)
+            return
+        theta = None
+        for round_ in range(TRIMMING_ROUNDS + MIXTURE_ROUNDS):
+            fit = self.learn(self.X[~self.suspect], self.y[~self.suspect], start=theta, rough=True)
+            self.judge(fit, trim=round_ < TRIMMING_ROUNDS)
+            theta = fit.theta
 
     def calibrated_factor(self) -> float:
         """Wide enough for the 95% interval to hold the inliers' own errors.
@@ -75,7 +86,7 @@ class Screening:
         theta = None
         for _ in range(REFITS + 1):
             fitted = ~self.suspect
-            fit = self.learn(fitted, theta)
+            fit = self.learn(self.X[fitted], self.y[fitted], start=theta)
             self.judge(fit)
             theta = fit.theta
             if self.log_odds[fitted].max() < 2 and self.log_odds[~fitted].min(initial=0) > -4:
