@@ -20,13 +20,20 @@ def environment(one_thread=True):
 
 
 def measure(function, *, one_thread=True, limit=None, **arguments):
-    """The record of a function of this module; None if it runs past `limit` seconds."""
+    """The record of a function of this module; None if it runs past `limit` seconds.
+
+    A peer may fail too, and then has None.
+    """
     print(f"{function.__name__} {arguments}"[:150], file=sys.stderr)
     command = [sys.executable, __file__, function.__name__, json.dumps(arguments)]
     options = {"env": environment(one_thread), "timeout": limit and limit + START_UP}
     try:
         done = subprocess.run(command, stdout=subprocess.PIPE, check=True, **options)
     except subprocess.TimeoutExpired:
+        return None
+    except subprocess.CalledProcessError:
+        if arguments.get("library", "tprd") == "tprd":
+            raise
         return None
     return json.loads(done.stdout.splitlines()[-1])
 

@@ -38,7 +38,7 @@ def exact_fits(quick):
     large = [("power_plant", 2000), ("abalone", 2000), ("friedman", 2000)]
     ratios = {}
     for kernel in ("matern52-ard",) if quick else ("matern52-ard", "dse-ard"):
-        cases = small if quick else small + middle + large
+        cases = small if quick else small + middle + large * (kernel == "matern52-ard")
         rows = [exact_fit(kernel, name, size) for name, size in cases if available(name)]
         ratios[kernel] = {f"{row[0]} ({row[1]:,})": row[6] for row in rows}
         header = ["Data", "Rows", "tprd s", *(f"{peer} s" for peer in PEERS), "Faster by"]
@@ -64,7 +64,7 @@ def exact_fit(kernel, name, rows):
     fastest, best = (min(peers.values(), key=lambda r, k=key: r[k]) for key in ("seconds", "nll"))
     return [
         *(name, ours["rows"], ours["seconds"]),
-        *(peers[peer]["seconds"] if peer in peers else "slower" for peer in PEERS),
+        *(peers[peer]["seconds"] if peer in peers else "no result" for peer in PEERS),
         fastest["seconds"] / ours["seconds"],
         *(ours["nll"] - best["nll"], ours["mse"] / best["mse"]),
         *(ours["megabytes"], fastest["megabytes"]),
