@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
 
@@ -48,8 +50,10 @@ def timed(work, budget=1.5):
     return min(timings), result
 
 
-def peak_megabytes(who=resource.RUSAGE_SELF):
-    return resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+def peak_megabytes():
+    """Of this process alone: `getrusage` would start from its parent's peak."""
+    kibibytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return int(kibibytes) * 1024 / 1e6
 
 
 def fit_and_predict(library, case, kernel="matern52-ard", score_fit=False, budget=1.5, **options):
@@ -138,7 +142,7 @@ def command_line(words):
     command = [sys.executable, *words]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     seconds, _ = timed(lambda: subprocess.run(command, check=True, **quiet), 3)
-    return seconds, peak_megabytes(resource.RUSAGE_CHILDREN)
+    return seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
 
 
 if __name__ == "__main__":
