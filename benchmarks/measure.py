@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -88,8 +89,14 @@ def scores(prediction, y):
 
 
 def protocol_runs(library, runs, **options):
-    """Many small fits in one process."""
-    return [fit_and_predict(library, case, budget=1e-9, **options) for case in runs]
+    """Many small fits in one process; None for each on which BoTorch gives up."""
+    from botorch.exceptions import ModelFittingError
+
+    records = [None] * len(runs)
+    for place, case in enumerate(runs):
+        with suppress(ModelFittingError):
+            records[place] = fit_and_predict(library, case, budget=1e-9, **options)
+    return records
 
 
 def oracle_errors(runs):

@@ -82,7 +82,7 @@ def draw_speed_ups(ratios):
         axes.set_title("Fit and predict, one thread (training rows in brackets)")
         axes.grid(alpha=0.3)
         axes.invert_yaxis()
-        axes.legend()
+        figure.legend(loc="outside lower center", ncols=2)
     save_figure(figure, HERE.parent / "docs" / "speed.png")
 
 
@@ -203,20 +203,23 @@ def against_botorch(quick):
         for seed in (0, 1)
     ]
     oracle = np.array(m.measure(m.oracle_errors, runs=runs))
-    rows = []
-    for label, job in {
+    jobs = {
         "tprd": {"library": "tprd"},
         "tprd, robust": {"library": "tprd", "model": "robust"},
         "BoTorch": {"library": "BoTorch"},
-    }.items():
-        records = m.measure(m.protocol_runs, runs=runs, **job)
-        errors = np.array([record["mse"] for record in records]) / oracle
-        by_case = map(geometric_mean, errors.reshape(len(CASES), -1))
-        seconds = sum(record["seconds"] for record in records) / len(runs)
+    }
+    found = {label: m.measure(m.protocol_runs, runs=runs, **job) for label, job in jobs.items()}
+    done = [place for place, record in enumerate(found["BoTorch"]) if record]
+    cases, rows = np.array([runs[place]["outliers"] for place in done]), []
+    for label, records in found.items():
+        errors = np.array([records[place]["mse"] for place in done]) / oracle[done]
+        by_case = [geometric_mean(errors[cases == case]) for case in CASES]
+        seconds = np.mean([records[place]["seconds"] for place in done])
         rows.append([label, seconds, geometric_mean(errors), *by_case])
     note = (
         f"Robust takes {rows[1][1] / rows[0][1]:.1f}× the plain fit's time, "
-        f"and is {rows[2][1] / rows[1][1]:.0f}× faster than BoTorch."
+        f"and is {rows[2][1] / rows[1][1]:.0f}× faster than BoTorch. "
+        f"BoTorch gave up on {len(runs) - len(done)} of {len(runs)} fits, which count for nobody."
     )
     yield Table(["MSE over the oracle's", "s a fit", "All", *CASES], rows, note=note, digits=".3g")
 

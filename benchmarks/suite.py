@@ -16,7 +16,7 @@ def publish(name, text):
     between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     for page in DOCS.glob("*.md"):
         if between.search(old := page.read_text(encoding="utf-8")):
-            write_text(page, between.sub(lambda _: text, old))
+            write_text(page, between.sub(lambda _: text, old, count=1))
 
 
 def main():
