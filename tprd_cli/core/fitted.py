@@ -12,11 +12,9 @@ from tprd_cli.core.models import Gaussian, HeavyTails, Model, StudentT
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.problem import Problem, choose_solver
 from tprd_cli.core.robust.mixture import fit_mixture, probability, resolution_of
-from tprd_cli.core.scaling import Scale
+from tprd_cli.core.scaling import FAR, Scale
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.solvers.base import Conditional, Posterior, Rows, noise_variance
-
-FAR = 1e100  # In standard deviations; the square of anything further could overflow.
 
 
 class Verdicts(NamedTuple):

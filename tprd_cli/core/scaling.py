@@ -7,6 +7,8 @@ import numpy as np
 
 from tprd_cli.core.arrays import Array
 
+FAR = 1e100  # In standard deviations; the square of anything further could overflow.
+
 
 @dataclass(frozen=True)
 class Scale:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.core.scaling import FAR
 from tprd_cli.errors import InputError
 from tprd_cli.io.cells import quoted
 from tprd_cli.io.columns import KINDS, Column
@@ -17,7 +18,6 @@ from tprd_cli.io.table import Table, check_size, counted, listed, memory_needed
 Floats = NDArray[np.float64]
 
 MAX_CATEGORIES = 200
-_FARTHEST = 1e100  # in standard deviations; squared distances stay finite
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Encoding:
     def expand(self, values: Floats) -> Floats:
         """From one column per input, as `Column.read` gives it, to the core's array."""
         with np.errstate(over="ignore"):
-            standard: Floats = ((values - self.centre) / self.spread).clip(-_FARTHEST, _FARTHEST)
+            standard: Floats = ((values - self.centre) / self.spread).clip(-FAR, FAR)
         if len(self.groups) == len(self.inputs):
             return standard
         X = standard[:, self.groups]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import norm
 
 from tprd_cli.core.arrays import Array
+from tprd_cli.core.scaling import FAR
 
 Z95 = 1.959964
 
@@ -29,7 +30,7 @@ class Score:
             return self
         rows, shift = self.rows + len(y), float(y.mean()) - self.mean
         between = shift * math.sqrt(self.rows * len(y) / rows)  # Chan et al.'s pooled variance
-        z = np.abs((y - mean) / sd).clip(max=1e100)
+        z = np.abs((y - mean) / sd).clip(max=FAR)
         return type(self)(
             rows,
             self.mean + shift * len(y) / rows,

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.fitted import FAR, Fit
+from tprd_cli.core.fitted import Fit
 from tprd_cli.core.fitting import fit
-from tprd_cli.core.scaling import Scale
+from tprd_cli.core.scaling import FAR, Scale
 from tprd_cli.stream.settings import StreamSettings
 
 SAMPLE = 600  # rows
