@@ -1,10 +1,7 @@
-import io
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import tprd_cli
@@ -85,16 +82,3 @@ def test_pickles_and_compressed_archives_are_refused(saved):
         saved.write_bytes(content)
         with pytest.raises(InputError, match="not a tprd model"):
             tprd_cli.load(saved)
-
-
-def test_format_1_still_predicts_the_same(tprd):
-    """Both files were made once, and must not be remade to make this pass.
-
-    tprd fit docs/examples/runs.csv --model robust --save tests/fixtures/format-1.tprd
-    tprd predict tests/fixtures/format-1.tprd docs/examples/runs.csv > tests/fixtures/format-1.csv
-    """
-    stem = Path(__file__).parents[1] / "fixtures" / "format-1"
-    then = pd.read_csv(stem.with_suffix(".csv"))
-    inputs = then.iloc[:, :-5].to_csv(index=False)
-    now = pd.read_csv(io.StringIO(tprd("predict", f"{stem}.tprd", "-", input=inputs).stdout))
-    pd.testing.assert_frame_equal(now, then, rtol=1e-6)

@@ -1,0 +1,55 @@
+"""Files that 0.1.0 wrote, beside what it made of them. Never remake them to pass a test."""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tprd_cli
+
+FOLDER = Path(__file__).parent / "fixtures" / "format-1"
+FITS = json.loads((FOLDER / "fits.json").read_text())
+
+
+def predictions(tprd, model, name):
+    """Today's and 0.1.0's, for the same rows."""
+    then = pd.read_csv(FOLDER / f"{name}.csv")
+    inputs = then.loc[:, :"mean"].iloc[:, :-1].to_csv(index=False)
+    now = pd.read_csv(io.StringIO(tprd("predict", model, "-", input=inputs).stdout))
+    return now[then.columns], then
+
+
+@pytest.mark.parametrize("name", [*FITS, "stream"])
+def test_a_model_predicts_the_same_also_when_saved_again(tprd, tmp_path, name):
+    tprd_cli.load(FOLDER / f"{name}.tprd").save(tmp_path / "again.tprd")
+    for model in (FOLDER / f"{name}.tprd", tmp_path / "again.tprd"):
+        pd.testing.assert_frame_equal(*predictions(tprd, model, name), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_a_fit_keeps_what_it_learned(name):
+    model, then = tprd_cli.load(FOLDER / f"{name}.tprd"), FITS[name]
+    assert model.hyperparameters == then["hyperparameters"]
+    assert (model.nll, model.nu) == (then["nll"], then["nu"] or np.inf)
+    assert (model.solver, model.iterations) == (then["solver"], then["iterations"])
+    assert len(model.suspect) == then["rows"]
+    assert model.leave_one_out().mean[:3] == pytest.approx(then["first_left_out"], abs=0.02)
+    if "suspect" in then:
+        assert np.flatnonzero(model.suspect).tolist() == then["suspect"]
+
+
+def test_a_checkpoint_resumes_where_it_stopped(tprd, tmp_path):
+    """It has learned 230 of the log's rows, the last 30 in a short batch."""
+    saved = tmp_path / "resumed.tprd"
+    words = ["--resume", FOLDER / "stream.tprd", "--save", saved, "--json"]
+    record = json.loads(tprd("stream", FOLDER / "log.txt", *words).stdout)
+    before = json.loads((FOLDER / "resumed.json").read_text())
+    for count in ("rows", "batches", "scored"):
+        assert record[count] == before[count]
+    assert record["rmse"] == pytest.approx(before["rmse"], rel=0.02)
+    now, then = predictions(tprd, saved, "resumed")
+    assert (abs(now["mean"] - then["mean"]) < 0.1 * then["sd"]).all()
+    np.testing.assert_allclose(now["sd"], then["sd"], rtol=0.1)
