@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tprd_cli.experiments.protocol import CASES, Protocol
-from tprd_cli.io.catalogue import NAMES
-from tprd_cli.io.datasets import load_arrays
-from tprd_cli.io.sources import read_training
+from tprd_cli.datasets.catalogue import NAMES
+from tprd_cli.datasets.loading import load_arrays
+from tprd_cli.datasets.sources import read_whole
+from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.evaluation.splits import CASES, Holdout
 
 
 def friedman(rng, rows, inputs=10):
@@ -48,14 +49,14 @@ def table(name, rows):
     if name in NAMES:
         return load_arrays(name)
     path = Path(os.environ.get("TPRD_EXTRA_DATA", ""), "bench", f"{name}.csv")
-    training = read_training(str(path), None, (), lambda *notes: None)
+    training = prepare(read_whole(str(path)), Roles())
     return training.X[:, training.X.std(axis=0) > 0], training.y
 
 
 def split(name, rows=None, test_rows=None, outliers=None, seed=1):
     """At most `rows` training rows and a tenth of all to test; with `outliers`, the protocol."""
     if outliers:
-        return Protocol(outliers=CASES[outliers]).split(*load_arrays(name), seed)
+        return Holdout(outliers=CASES[outliers]).standard_split(*load_arrays(name), seed)
     total = rows and rows + (test_rows or rows // 9)
     fraction = test_rows / total if test_rows else 0.1
-    return Protocol(total, fraction).split(*table(name, total), seed)
+    return Holdout(total, fraction).standard_split(*table(name, total), seed)

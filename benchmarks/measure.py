@@ -79,7 +79,7 @@ def scores(prediction, y):
     from tprd_cli.core.prediction import Prediction
 
     if isinstance(prediction, tuple):
-        prediction = Prediction(*prediction, prediction[1])
+        prediction = Prediction.gaussian(*prediction)
     lower, upper = prediction.interval()
     return {
         "mse": np.mean((prediction.mean - y) ** 2),
@@ -112,15 +112,16 @@ def likelihood_against_lapack(kernel, rows):
     from cases import split
     from scipy.linalg import lapack
 
+    from tprd_cli.core.covariance import Covariance
     from tprd_cli.core.kernels import make_kernel
     from tprd_cli.core.solvers.base import Rows
     from tprd_cli.core.solvers.dense import Dense
 
     data = split("friedman", rows)
-    covariance = make_kernel(kernel, data.groups)
-    theta = np.append(covariance.starts(data.X, data.y)[0], -1.0)
-    solver = Dense(covariance, Rows(data.X, data.y, np.ones(rows)))
-    sigma = np.asfortranarray(covariance.matrix(theta[:-1], data.X, data.X) + np.eye(rows))
+    covariance = Covariance(make_kernel(kernel, np.arange(data.X.shape[1])))
+    process = covariance.at(covariance.join(covariance.kernel.starts(data.X, data.y)[0], -1.0))
+    solver = Dense(Rows.of(data.X, data.y), process.kernel.factor_count)
+    sigma = np.asfortranarray(process.matrix(data.X, data.X) + np.eye(rows))
     buffer = sigma.copy("F")
 
     def factorise_and_invert():
@@ -130,7 +131,7 @@ def likelihood_against_lapack(kernel, rows):
         lapack.dpotri(buffer, lower=1, overwrite_c=1)
         return time.perf_counter() - began
 
-    ours = timed(lambda: solver(theta).derivatives())[0]
+    ours = timed(lambda: solver(process).derivatives())[0]
     return ours, min(factorise_and_invert() for _ in range(10))
 
 

@@ -13,12 +13,12 @@ import pandas as pd
 import tprd_cli
 from tprd_cli.core.robust import agreement
 from tprd_cli.core.settings import Settings
-from tprd_cli.experiments.grid import Grid
-from tprd_cli.experiments.protocol import CASES, Protocol
-from tprd_cli.experiments.robustness import SEEDS, STUDY
-from tprd_cli.experiments.scores import score
-from tprd_cli.io.datasets import load_arrays
-from tprd_cli.report.formats import Table
+from tprd_cli.datasets.loading import load_arrays
+from tprd_cli.evaluation.grid import Grid
+from tprd_cli.evaluation.splits import CASES, Holdout
+from tprd_cli.replication.robustness.claims import STUDY
+from tprd_cli.replication.robustness.protocol import SEEDS, fit_and_score
+from tprd_cli.report.formats import ResultTable
 
 FEATURES = {
     "Spike, 3 exp(−x²/2·0.07²)": lambda x: 3 * np.exp(-((x / 0.07) ** 2) / 2),
@@ -27,10 +27,10 @@ FEATURES = {
 
 
 def trial(case, data, seed):
-    split = Protocol(outliers=CASES[case]).split(*load_arrays(data), seed)
-    fitted, scores = score(split, Settings("robust"))
-    flagged = fitted.outlier_probability > 0.5
-    ratio = scores["mse"] / score(split.without_outliers(), Settings("gpr"))[1]["mse"]
+    split = Holdout(outliers=CASES[case]).standard_split(*load_arrays(data), seed)
+    fitted, scores = fit_and_score(split, Settings("robust"))
+    flagged = fitted.discounted
+    ratio = scores["mse"] / fit_and_score(split.without_outliers(), Settings("gpr"))[1]["mse"]
     counts = {
         "rows": len(flagged),
         "flagged": flagged.sum(),
@@ -67,7 +67,9 @@ def corruptions(seeds, sets):
         "Right",
         "Cover",
     ]
-    return Table(header, rows, digits=["", ".2f", "", *[".2f"] * len(sets), ".1%", ".0%", ".1%"])
+    return ResultTable(
+        header, rows, digits=["", ".2f", "", *[".2f"] * len(sets), ".1%", ".0%", ".1%"]
+    )
 
 
 def feature_error(feature, seeds):
@@ -101,7 +103,7 @@ def agreement_rule(seeds):
         with patch.object(agreement, "CHANCE", 0.0):
             without = measure()
         rows.append([label, measure(), without])
-    return Table(["", "With the agreement rule", "Without"], rows)
+    return ResultTable(["", "With the agreement rule", "Without"], rows)
 
 
 def robust_accuracy(quick):

@@ -12,9 +12,9 @@ from cases import table
 
 from tprd_cli.core.kernels import KERNELS
 from tprd_cli.errors import InputError
-from tprd_cli.experiments.protocol import CASES
+from tprd_cli.evaluation.splits import CASES
 from tprd_cli.report.figures import BLUE, ORANGE, drawing, log_axis, save_figure
-from tprd_cli.report.formats import Table
+from tprd_cli.report.formats import ResultTable
 
 HERE = Path(__file__).parent
 PAPER = ["servo", "yacht", "stock", "concrete", "airfoil", "wine"]
@@ -49,7 +49,7 @@ def exact_fits(quick):
             f"0.5 nat of the best peer, or better, on {(gaps <= 0.5).sum()} of {len(rows)}."
         )
         digits = ["", ",", *[".3g"] * 4, ".1f", "+.2f", ".2f", ".0f", ".0f"]
-        yield Table(header, rows, kernel, note, digits)
+        yield ResultTable(header, rows, kernel, note, digits)
     if not quick:
         draw_speed_ups(ratios)
 
@@ -106,7 +106,7 @@ def threads(quick):
             [name, one["rows"], ours, ours / one["seconds"], fastest, fastest and fastest / ours]
         )
     header = ["Data", "Rows", "tprd s", "Over one thread's", "Fastest peer s", "Faster by"]
-    yield Table(header, rows, digits=["", ",", ".3g", ".2f", ".3g", ".1f"])
+    yield ResultTable(header, rows, digits=["", ",", ".3g", ".2f", ".3g", ".1f"])
 
 
 def parts(quick):
@@ -134,7 +134,7 @@ def parts(quick):
             m.measure(m.command_line, words=["-c", "import sklearn.gaussian_process"])[0],
         ]
     )
-    yield Table(
+    yield ResultTable(
         ["A / B", "A", "B", "Ratio"], [[*row, row[1] / row[2]] for row in rows], digits=".3g"
     )
     yield from commands(many)
@@ -157,7 +157,9 @@ def commands(many):
         rows = [
             [name, *m.measure(m.command_line, words=TPRD + words)] for name, words in runs.items()
         ]
-    yield Table(["Command, as a whole process", "s", "Peak MB"], rows, digits=["", ".2f", ".0f"])
+    yield ResultTable(
+        ["Command, as a whole process", "s", "Peak MB"], rows, digits=["", ".2f", ".0f"]
+    )
 
 
 def kernels(quick):
@@ -170,7 +172,7 @@ def kernels(quick):
         rows.append(
             [kernel, *(m.measure(m.fit_and_predict, case=c, **job)["seconds"] for c in cases)]
         )
-    yield Table(["Seconds", *(f"{size:,} rows" for size in sizes)], rows, digits=".3g")
+    yield ResultTable(["Seconds", *(f"{size:,} rows" for size in sizes)], rows, digits=".3g")
 
 
 def large_tables(quick):
@@ -191,7 +193,7 @@ def large_tables(quick):
         for size in (10_000, 100_000) if quick else (100_000, 1_000_000):
             add(name, "tprd", library="tprd", case={"name": name, "rows": size})
     header = ["Data", "Rows", "Library", "s", "MB", "RMSE", "NLPD", "In 95% interval"]
-    yield Table(header, rows, digits=["", ",", "", ".3g", ".0f", ".4f", ".3f", ".1%"])
+    yield ResultTable(header, rows, digits=["", ",", "", ".3g", ".0f", ".4f", ".3f", ".1%"])
 
 
 def against_botorch(quick):
@@ -221,7 +223,9 @@ def against_botorch(quick):
         f"and is {rows[2][1] / rows[1][1]:.0f}× faster than BoTorch. "
         f"BoTorch gave up on {len(runs) - len(done)} of {len(runs)} fits, which count for nobody."
     )
-    yield Table(["MSE over the oracle's", "s a fit", "All", *CASES], rows, note=note, digits=".3g")
+    yield ResultTable(
+        ["MSE over the oracle's", "s a fit", "All", *CASES], rows, note=note, digits=".3g"
+    )
 
 
 def streaming(quick):

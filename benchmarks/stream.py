@@ -14,19 +14,20 @@ from scipy.linalg import cho_factor, cho_solve
 
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.problem import Problem
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.threads import one_thread
-from tprd_cli.experiments.poster_data import f1, make_stream
-from tprd_cli.report.formats import Table
+from tprd_cli.replication.poster.data import f1, make_stream
+from tprd_cli.report.formats import ResultTable
 from tprd_cli.stream.learner import Learner
 from tprd_cli.stream.poster import Belief, PosterFilter, kalman_step
-from tprd_cli.stream.prior import Prior, factorise, log_normal, whiten
+from tprd_cli.stream.process import Particle, factorise, log_normal, whiten
 from tprd_cli.stream.settings import StreamSettings
-from tprd_cli.stream.tuning import SAMPLE, Units
+from tprd_cli.stream.tuning import SAMPLE
 
-PRIOR = Prior(make_kernel("dse", np.arange(3)), np.log([0.3, 10.0, 1.0]))  # suits temperature
+PRIOR = Particle(make_kernel("dse", np.arange(3)), np.log([0.3, 10.0, 1.0]))  # suits temperature
 
 
 def seconds(work, repeats=1):
@@ -123,12 +124,10 @@ def learned(stream, **choices):
 
 def exact_prediction(stream):
     """The exact GP on all rows, with the default kernel and θ from the first 600."""
-    units = Units.of(stream.X, stream.y, np.arange(stream.X.shape[1]))
-    X = units.standardise(stream.X)
-    warm = fit(X[:SAMPLE], stream.y[:SAMPLE], Settings("gpr"))
-    rows = Rows(X, warm.target.apply(stream.y), np.ones(len(X)))
-    whole = replace(warm, problem=Problem(warm.problem.kernel, rows, "exact"))
-    return whole.predict(units.standardise(stream.X_test))
+    warm = fit(stream.X[:SAMPLE], stream.y[:SAMPLE], Settings("gpr")).leader
+    rows = Rows.of(warm.inputs.forward(stream.X), warm.target.forward(stream.y))
+    whole = replace(warm, problem=Problem(warm.problem.covariance, rows))
+    return Prediction([whole.predict(stream.X_test)])
 
 
 def accuracy(name, seeds):
@@ -155,7 +154,7 @@ def main():
     if parser.parse_args().accuracy:
         rows = [*accuracy("f1", 10), *accuracy("f2", 10), *accuracy("temperature", 5)]
         header = ["Data", "Model", "Median NMSE", "Over the exact GP's", "In 95% interval"]
-        print(Table(header, rows, digits=["", "", ".4f", ".2f", ".1%"]).markdown())
+        print(ResultTable(header, rows, digits=["", "", ".4f", ".2f", ".1%"]).markdown())
         return
     rows = [
         against_naive(100),
@@ -164,7 +163,7 @@ def main():
         *long_run(),
     ]
     rows = [[label, a, b, a / b] for label, a, b in rows]
-    print(Table(["A / B", "A (CPU s)", "B (CPU s)", "Ratio"], rows, digits=".3g").markdown())
+    print(ResultTable(["A / B", "A (CPU s)", "B (CPU s)", "Ratio"], rows, digits=".3g").markdown())
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 from robust import robust_accuracy, robust_features
 from sections import SECTIONS
 
-from tprd_cli.io.files import write_text
+from tprd_cli.files import write_text
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

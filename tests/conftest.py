@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from tprd_cli import notes
 from tprd_cli.cli.main import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -24,6 +25,20 @@ def extra_data():
     if not folder:
         pytest.skip("TPRD_EXTRA_DATA does not name a folder with uci/ and bench/")
     return Path(folder)
+
+
+@pytest.fixture
+def cases():
+    """Small synthetic tables, each with one kind of trouble."""
+    return Path(__file__).parent / "cases"
+
+
+@pytest.fixture
+def heard():
+    """The notes that the test's calls give."""
+    sentences = []
+    with notes.sent_to(sentences.append):
+        yield sentences
 
 
 @pytest.fixture

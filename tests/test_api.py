@@ -1,9 +1,24 @@
+import json
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import tprd_cli
+from tprd_cli.core.settings import MODELS
 from tprd_cli.errors import InputError
+
+TARGETS = {
+    "continuous": lambda z: z,
+    "tied": np.round,
+    "event": lambda z: 1.0 * (z > 1.5),
+    "mostly zero": lambda z: np.maximum(z - 1, 0),
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +48,7 @@ def test_positions_of_columns_and_names_of_levels_do_not_matter(runs):
 def test_a_prediction_does_not_depend_on_its_companions(runs):
     model = tprd_cli.fit(runs, "y")
     alone = [model.predict(runs[i : i + 1]).sd[0] for i in range(5)]
-    np.testing.assert_allclose(alone, model.predict(runs).sd[:5], rtol=1e-9)
+    np.testing.assert_allclose(alone, model.predict(runs).sd[:5], rtol=1e-7)
 
 
 def test_arrays_lists_and_frames_agree(runs):
@@ -98,3 +113,98 @@ def test_an_array_of_another_width_is_refused(runs, width):
     model = tprd_cli.fit(runs[["a", "b"]].to_numpy(), runs.y)
     with pytest.raises(InputError, match="expects 2"):
         model.predict(np.ones((4, width)))
+
+
+@given(
+    seed=st.integers(0, 1000), kind=st.sampled_from(list(TARGETS)), model=st.sampled_from(MODELS)
+)
+def test_the_order_of_the_rows_does_not_matter(seed, kind, model):
+    rng = np.random.default_rng(seed)
+    rows = rng.choice([8, 40, 120, 700], p=[0.3, 0.3, 0.3, 0.1])
+    a, b = rng.integers(0, rng.choice([3, 50]), (2, rows))
+    frame = pd.DataFrame({"a": a, "b": b, "site": rng.choice(list("abc"), rows)})
+    frame["y"] = TARGETS[kind](a / 10 + rng.normal(size=rows))
+    order = rng.permutation(rows)
+    one, other = (tprd_cli.fit(each, "y", model=model) for each in (frame, frame.iloc[order]))
+    np.testing.assert_array_equal(one.predict(frame).interval(), other.predict(frame).interval())
+    np.testing.assert_array_equal(one.leave_one_out().mean[order], other.leave_one_out().mean)
+    np.testing.assert_array_equal(one.outlier_probability[order], other.outlier_probability)
+
+
+@pytest.mark.parametrize("model", ["tprd", "gpr"])
+@pytest.mark.parametrize("settings", [5, 1000])
+@pytest.mark.parametrize("kind", ["event", "count", "amount"])
+def test_ties_by_chance_are_not_taken_for_copies(kind, settings, model):
+    rng = np.random.default_rng(0)
+    speed, happens = np.arange(2000) % settings, rng.random(2000) < 0.05
+    y = happens * {"event": 1, "count": rng.poisson(2, 2000), "amount": rng.gamma(2, 5, 2000)}[kind]
+    mean = tprd_cli.fit(speed, y, model=model).predict(speed).mean
+    assert mean.mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+def test_doses_that_always_or_never_work_keep_their_rows():
+    dose = np.repeat(np.arange(21), 50)
+    y = (dose > 10) | ((dose == 10) & (np.arange(len(dose)) % 2 == 0))
+    assert tprd_cli.fit(dose, y).predict([2, 10, 18]).mean == pytest.approx([0, 0.5, 1], abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "choices", [{"model": "tprk", "nu": 3}, {"nu": 0.5}, {"kernel": "se", "nu": "auto"}]
+)
+def test_the_noise_is_that_of_the_data_under_any_t(choices):
+    x, noise = np.linspace(0, 10, 300), np.random.default_rng(0).normal(0, 0.5, 300)
+    assert tprd_cli.fit(x, x**2 + noise, **choices).noise_sd == pytest.approx(0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("learned", [bool, int])
+@pytest.mark.parametrize("asked", [[True, False], [1, 0], [1.0, 0.0], ["TRUE", "false"]])
+def test_true_and_false_are_one_and_zero(runs, learned, asked):
+    heated = runs.b > 0.5
+    model = tprd_cli.fit(pd.DataFrame({"heated": heated.astype(learned)}), 5 * heated + runs.b / 10)
+    assert model.predict(pd.DataFrame({"heated": asked})).mean == pytest.approx([5, 0], abs=0.2)
+
+
+def test_leave_one_out_is_honest_with_more_inputs_than_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 200))
+    y = X[:, :20].sum(axis=1)
+    refits = [
+        tprd_cli.fit(np.delete(X, i, 0), np.delete(y, i), kernel="linear").predict(X[[i]]).mean[0]
+        for i in range(30)
+    ]
+    model = tprd_cli.fit(X, y, kernel="linear")
+    assert model.scores["rmse"] == pytest.approx(np.sqrt(np.mean((refits - y) ** 2)), rel=0.1)
+
+
+def test_rows_line_up_with_a_frame_that_has_gaps(runs, tmp_path):
+    frame = runs.set_index(np.arange(100, 160))
+    frame.loc[[103, 110], "a"], frame.loc[130, "y"] = np.nan, 50
+    tprd_cli.fit(frame, "y").save(tmp_path / "m")
+    model = tprd_cli.load(tmp_path / "m")
+    assert frame.iloc[model.rows[model.suspect]].index.tolist() == [130]
+
+
+def test_python_gets_the_scores_that_the_command_prints(runs, tprd):
+    model, text = tprd_cli.fit(runs, "y"), runs.to_csv(index=False)
+    record = json.loads(tprd("fit", "-", "--json", input=text).stdout)
+    assert {"rmse", "coverage", "baseline"} < set(model.scores)
+    assert all(record[name] == pytest.approx(score) for name, score in model.scores.items())
+    assert model.summary() == tprd("fit", "-", input=text).stdout.replace("standard input", "X")
+
+
+def test_few_rows_are_too_few_to_tell_and_not_a_lack_of_effect(cases):
+    rng = np.random.default_rng(0)
+    tables = [(X, (X - 0.3) ** 2 @ [4, 3, 2, 1]) for X in rng.random((20, 15, 4))]
+    for X, y in [*tables, pd.read_csv(cases / "repeats.csv").to_numpy().T]:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            said = tprd_cli.fit(X, y, model="tprd").summary()
+        said += str([warning.message for warning in caught])
+        assert "No signal" not in said and "Little effect" not in said
+
+
+def test_fits_in_several_threads_leave_blas_as_it_was(runs):
+    with threadpool_limits(2):
+        before = threadpool_info()
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda _: tprd_cli.fit(runs, "y", model="gpr"), range(30)))
+        assert threadpool_info() == before

@@ -38,3 +38,8 @@ def test_the_robust_regressor_names_outliers():
     y = Y + 10 * np.isin(np.arange(50), [5, 20, 41])
     probability = RobustRegressor().fit(X, y).outlier_probability_
     assert np.flatnonzero(probability > 0.5).tolist() == [5, 20, 41]
+
+
+def test_a_column_that_was_constant_in_training_is_ignored_as_by_fit():
+    regressor = TPRegressor().fit(np.c_[X, np.zeros(50)], Y)
+    assert regressor.predict([[np.pi / 2, 7.0]]) == pytest.approx(1, abs=0.1)

@@ -7,12 +7,17 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "tprd_cli"
 LAYERS = [
-    {"errors"},
+    {"errors", "notes"},
+    {"files"},
     {"core"},
     {"stream"},
-    {"io"},
+    {"reading"},
+    {"datasets"},
+    {"encoding"},
+    {"evaluation"},
+    {"report"},
     {"api"},
-    {"experiments", "report"},
+    {"comparison", "replication"},
     {"cli", "estimators"},
 ]
 MODULES = [path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py"]

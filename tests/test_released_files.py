@@ -36,7 +36,7 @@ def test_a_fit_keeps_what_it_learned(name):
     assert (model.nll, model.nu) == (then["nll"], then["nu"] or np.inf)
     assert (model.solver, model.iterations) == (then["solver"], then["iterations"])
     assert len(model.suspect) == then["rows"]
-    assert model.leave_one_out().mean[:3] == pytest.approx(then["first_left_out"], abs=0.02)
+    assert model.leave_one_out().mean[:3] == pytest.approx(then["first_left_out"], rel=0.005)
     if "suspect" in then:
         assert np.flatnonzero(model.suspect).tolist() == then["suspect"]
 

@@ -3,8 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tprd_cli.notes import DataWarning
+
 if TYPE_CHECKING:
-    from tprd_cli.api import DataWarning, fit, load
+    from tprd_cli.api import fit, load
 
 __version__ = "0.1.0"
 __all__ = ["DataWarning", "fit", "load"]

@@ -1,15 +1,14 @@
 """scikit-learn estimators, for pipelines and searches."""
 
-import warnings
 from typing import Any, Self
 
-from tprd_cli import api
+from tprd_cli import api, notes
 from tprd_cli.core.arrays import Array
-from tprd_cli.core.fitting import fit
-from tprd_cli.core.settings import Settings
-from tprd_cli.io.feed import open_ended
-from tprd_cli.io.frames import as_table
-from tprd_cli.io.training import prepare
+from tprd_cli.core.settings import DEFAULT_KERNEL, Settings
+from tprd_cli.encoding.feed import open_ended
+from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.reading.frames import as_table
+from tprd_cli.reading.table import Table
 from tprd_cli.stream.checkpoint import Checkpoint
 from tprd_cli.stream.learner import Learner
 from tprd_cli.stream.settings import StreamSettings
@@ -32,6 +31,10 @@ class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         prediction = self.model_.predict(validate_data(self, X, reset=False))
         return (prediction.mean, prediction.sd) if return_std else prediction.mean
 
+    def _table(self, X: Array, y: Array) -> Table:
+        table, names = as_table(X, y), getattr(self, "feature_names_in_", None)
+        return table if names is None else table.named([*names, "y"])
+
 
 class _BatchRegressor(_Regressor):
     _model: str
@@ -39,7 +42,7 @@ class _BatchRegressor(_Regressor):
 
     def __init__(
         self,
-        kernel: str = Settings.kernel,
+        kernel: str = DEFAULT_KERNEL,
         *,
         optimizer: str = Settings.optimizer,
         solver: str = Settings.solver,
@@ -54,14 +57,9 @@ class _BatchRegressor(_Regressor):
         """Standardises X, (rows, inputs), and y, (rows,), and learns the hyperparameters."""
         settings = Settings(model=self._model, **self.get_params())
         X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
-        table = as_table(X, y)
-        if hasattr(self, "feature_names_in_"):
-            table = table.named([*self.feature_names_in_, "y"])
-        training = prepare(table, keep_constant=True)
-        self.model_ = api.FittedModel(training.encoding, fit(training.X, training.y, settings))
+        with notes.as_warnings():
+            self.model_ = api.learn(prepare(self._table(X, y), Roles()), settings)
         self.n_iter_ = self.model_.iterations
-        for note in self.model_.predictor.notes:
-            warnings.warn(note, api.DataWarning, stacklevel=2)
         return self
 
 
@@ -78,7 +76,7 @@ class TPRegressor(_BatchRegressor):
 
     def __init__(
         self,
-        kernel: str = Settings.kernel,
+        kernel: str = DEFAULT_KERNEL,
         *,
         nu: float | str = Settings.nu,
         optimizer: str = Settings.optimizer,
@@ -137,13 +135,11 @@ class StreamingRegressor(_Regressor):
         is_first = not hasattr(self, "learner_")
         X, y = validate_data(self, X, y, y_numeric=True, reset=is_first)
         if is_first:
-            table = as_table(X[[0, 0]], y[[0, 0]])  # One row is enough to begin with.
-            if hasattr(self, "feature_names_in_"):
-                table = table.named([*self.feature_names_in_, "y"])
-            encoding = open_ended(prepare(table, keep_constant=True))
+            # One row is enough to begin with.
+            encoding = open_ended(self._table(X[[0, 0]], y[[0, 0]]), Roles())
             learner = Learner.start(StreamSettings(**self.get_params()), encoding.groups)
         else:
             encoding, learner = self.model_.encoding, self.learner_
-        self.learner_: Learner = learner.learn(encoding.expand(X), y.astype(float))
+        self.learner_: Learner = learner.learn(X.astype(float), y.astype(float))
         self.model_ = api.Model(encoding, Checkpoint(self.learner_))
         return self

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from tprd_cli.core.fitting import fit
-from tprd_cli.core.scaling import Scale
 from tprd_cli.core.settings import Settings
-from tprd_cli.experiments.protocol import Outliers, Protocol
-from tprd_cli.io.catalogue import packaged
-from tprd_cli.io.datasets import load_arrays
+from tprd_cli.core.units import TargetUnits
+from tprd_cli.datasets.catalogue import packaged
+from tprd_cli.datasets.loading import load_arrays
+from tprd_cli.evaluation.splits import Holdout, Outliers
 
 RNG = np.random.default_rng(0)
 A, B, NOISE = RNG.uniform(0, 10, 300), RNG.uniform(0, 10, 300), RNG.normal(size=300)
@@ -39,11 +39,11 @@ def test_the_papers_row_stands_beside_the_published_one(tprd):
 def test_a_paper_set_follows_the_protocol(tprd, name, outliers):
     options = ["--kernel", "dse", "--seed", 3, "--outliers", outliers, "--json"]
     record = json.loads(tprd("fit", name, *options).stdout)
-    split = Protocol(outliers=Outliers(outliers)).split(*load_arrays(name), seed=3)
-    direct = fit(split.X, split.y, Settings(kernel="dse", seed=3), target=Scale(0, 1))
+    split = Holdout(outliers=Outliers(outliers)).standard_split(*load_arrays(name), seed=3)
+    direct = fit(split.X, split.y, Settings(kernel="dse", seed=3), target=TargetUnits())
     assert (record["n_train"], record["n_test"]) == (len(split.y), len(split.y_test))
-    assert record["nll"] == pytest.approx(direct.nll)
-    assert record["hyperparameters"] == pytest.approx(direct.hyperparameters)
+    assert record["nll"] == pytest.approx(direct.leader.nll)
+    assert record["hyperparameters"] == pytest.approx(direct.leader.process.hyperparameters)
     assert record["mse"] == pytest.approx(
         np.mean((direct.predict(split.X_test).mean - split.y_test) ** 2)
     )
@@ -138,6 +138,9 @@ def test_odd_names_stay_text_in_figures(tprd, inputs):
         (["runs.csv", "--target", "z"], 1, 'no column "z"; its columns are "x", "site", "y"'),
         (["runs.csv", "--target", "y", "--drop", "y"], 2, "cannot be dropped"),
         (["runs.csv", "--target", "site"], 1, "--target"),
+        (["runs.csv", "--target", "x", "--target", "y"], 2, "--target is given 2 times"),
+        (["runs.csv", "--nu", "3", "--nu=4"], 2, "--nu is given 2 times"),
+        (["runs.csv", "--kernel", "dse(z)"], 2, '"z" is not one of the inputs: "x", "site"'),
         (["sevro"], 1, "neither a file nor a built-in set"),
     ],
 )

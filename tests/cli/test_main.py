@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 
 from tprd_cli.cli import options
-from tprd_cli.io.catalogue import packaged
+from tprd_cli.datasets.catalogue import packaged
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 

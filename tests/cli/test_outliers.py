@@ -39,5 +39,11 @@ def test_a_clean_table_has_none(tprd):
     assert "outliers" not in tprd("fit", "-", input=table(CLEAN)).stdout
 
 
-def test_an_ordinary_fit_points_to_the_command(tprd):
-    assert "tprd outliers" in tprd("fit", "-", input=DIRTY).stdout
+@pytest.mark.parametrize("model", ["gpr", "tprd", "tprk"])
+def test_a_plain_fit_suspects_the_same_rows(tprd, cases, model):
+    def suspects(data, text=None):
+        record = json.loads(tprd("fit", data, "--model", model, "--json", input=text).stdout)
+        return record["suspect_rows"]
+
+    assert suspects("-", DIRTY) == LINES
+    assert suspects(cases / "parabola.csv") == []

@@ -10,7 +10,7 @@ import pytest
 
 import tprd_cli
 from tprd_cli.cli import options
-from tprd_cli.io import reader
+from tprd_cli.reading import reader
 
 COMMAND = [sys.executable, "-c", "from tprd_cli.cli.main import main; main()"]
 NEW = pd.DataFrame({"x": [1234.5, 2000], "day": ["2024-02-01", "2024-02-13"], "site": ["a", "b"]})

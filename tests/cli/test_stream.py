@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tprd_cli import load
-from tprd_cli.experiments.poster_data import f1
+from tprd_cli.replication.poster.data import f1
 from tprd_cli.stream.learner import Learner
 
 

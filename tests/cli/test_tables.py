@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from tprd_cli.cli import studies
-from tprd_cli.experiments import records
-from tprd_cli.experiments.study import Claim, Study
-from tprd_cli.io.datasets import load_arrays
-from tprd_cli.report.section import Section
+from tprd_cli.datasets.loading import load_arrays
+from tprd_cli.replication import records
+from tprd_cli.replication.section import Section
+from tprd_cli.replication.study import Claim, Study
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "results"

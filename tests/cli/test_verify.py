@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from tprd_cli.cli import studies
-from tprd_cli.core.models import StudentT
-from tprd_cli.experiments import paper, protocol
-from tprd_cli.experiments.paper_claims import STUDY
-from tprd_cli.experiments.records import Records
-from tprd_cli.io.datasets import load_arrays
+from tprd_cli.core.likelihoods import StudentT
+from tprd_cli.datasets.loading import load_arrays
+from tprd_cli.evaluation import splits
+from tprd_cli.replication.paper import protocol as paper
+from tprd_cli.replication.paper.claims import STUDY
+from tprd_cli.replication.records import Records
 
 KEY = ["experiment", "outliers", "seed", "kernel", "model", "nu"]
 
@@ -84,6 +85,6 @@ def test_a_wrong_stock_target_fails(verify, uci_files, monkeypatch):
 
 
 def test_outliers_left_out_fail(verify, monkeypatch):
-    monkeypatch.setitem(protocol.CORRUPTIONS, "shift", lambda y, rng: y)
+    monkeypatch.setitem(splits.CORRUPTIONS, "shift", lambda y, rng: y)
     result = verify("servo", "band", "se", 0.05)
     assert result.exit_code == 1 and "Drift: paper-servo.csv, band" in result.stdout

@@ -7,11 +7,11 @@ from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.kernels import KERNELS, make_kernel
-from tprd_cli.core.scaling import Scale
 from tprd_cli.core.settings import MODELS, Settings
+from tprd_cli.datasets.loading import load_arrays
 from tprd_cli.errors import InputError, SettingError
-from tprd_cli.experiments.protocol import Protocol
-from tprd_cli.io.datasets import load_arrays
+from tprd_cli.evaluation.splits import Holdout
+from tprd_cli.report.summary import fit_notes
 
 
 def sample(curve, n, noise, inputs=1, seed=0):
@@ -34,48 +34,52 @@ def error(fitted, curve, inputs=1):
 def test_the_fit_is_scikit_learns(n):
     X, y = sample(lambda a, b: np.sin(2 * a) + b**2, n, 0.2, inputs=2)
     fitted = fit(X, y, Settings("gpr"))
-    ell, amplitude, noise = np.exp(fitted.theta[:2]), *np.exp(2 * fitted.theta[2:])
+    theta = fitted.leader.theta
+    ell, amplitude, noise = np.exp(theta[:2]) * X.std(axis=0), *np.exp(2 * theta[2:])
     kernel = amplitude * kernels.Matern(ell, nu=2.5) + kernels.WhiteKernel(noise)
     same = GaussianProcessRegressor(kernel, normalize_y=True, optimizer=None).fit(X, y)
     mean, sd = same.predict(X[:20] + 0.1, return_std=True)
     prediction = fitted.predict(X[:20] + 0.1)
     np.testing.assert_allclose([prediction.mean, prediction.sd], [mean, sd], atol=1e-6)
-    assert fitted.nll == pytest.approx(-same.log_marginal_likelihood(), abs=1e-5)
+    assert fitted.leader.nll == pytest.approx(-same.log_marginal_likelihood(), abs=1e-5)
     polished = GaussianProcessRegressor(kernel, normalize_y=True).fit(X, y)
-    assert fitted.nll < -polished.log_marginal_likelihood() + 0.05
+    assert fitted.leader.nll < -polished.log_marginal_likelihood() + 0.05
 
 
 @pytest.mark.parametrize("model", ["gpr", "tprd", "tprk"])
 @pytest.mark.parametrize("kernel", ["linear", "dse", "se"])
 def test_newton_and_the_papers_descent_end_at_one_optimum(model, kernel):
-    split = Protocol().split(*load_arrays("servo"), seed=0)
+    split = Holdout().standard_split(*load_arrays("servo"), seed=0)
     newton, descent = (
         fit(split.X, split.y, Settings(model, 5, kernel, optimizer))
         for optimizer in ("newton", "gd")
     )
-    assert newton.converged
-    assert descent.converged
-    np.testing.assert_allclose(newton.theta, descent.theta, atol=1e-4)
-    assert newton.nll == pytest.approx(descent.nll, abs=1e-7)
+    assert newton.mixture.converged
+    assert descent.mixture.converged
+    np.testing.assert_allclose(newton.leader.theta, descent.leader.theta, atol=1e-4)
+    assert newton.leader.nll == pytest.approx(descent.leader.nll, abs=1e-7)
 
 
 def test_the_reported_likelihood_is_the_models_own():
     X, y = sample(wave, 30, 0.2)
     fitted = fit(X, y, Settings("tprk", 4, "dse"))
-    K = make_kernel("dse", np.arange(1)).matrix(fitted.theta[:-1], X, X)
-    sigma = K + np.exp(2 * fitted.theta[-1]) * np.eye(30)
-    expected = stats.multivariate_t(shape=sigma * 2 / 4, df=4).logpdf(Scale.of(y).apply(y))
-    assert fitted.nll == pytest.approx(-expected)
+    K = make_kernel("dse", np.arange(1)).matrix(fitted.leader.theta[:-1], X / X.std(), X / X.std())
+    sigma = K + np.exp(2 * fitted.leader.theta[-1]) * np.eye(30)
+    expected = stats.multivariate_t(shape=sigma * 2 / 4, df=4).logpdf(stats.zscore(y))
+    assert fitted.leader.nll == pytest.approx(-expected)
 
 
 def test_nu_is_infinite_with_a_free_amplitude_and_learned_without():
     X, y = sample(lambda a: a**3, 60, 0.1)
     free = fit(X, y, Settings(nu="auto"))
-    assert free.nu == np.inf
-    assert "infinite" in free.notes[0]
+    assert free.leader.errors.nu == np.inf
+    assert "infinite" in next(fit_notes(free))
     learned = fit(X, y, Settings(nu="auto", kernel="se"))
-    assert learned.nu < 100
-    assert all(learned.nll <= fit(X, y, Settings(nu=nu, kernel="se")).nll for nu in (1, 3, 10, 1e4))
+    assert learned.leader.errors.nu < 100
+    assert all(
+        learned.leader.nll <= fit(X, y, Settings(nu=nu, kernel="se")).leader.nll
+        for nu in (1, 3, 10, 1e4)
+    )
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -84,18 +88,17 @@ def test_nu_is_infinite_with_a_free_amplitude_and_learned_without():
 def test_every_model_and_kernel_fits_any_table(model, kernel, n, inputs):
     X, y = sample(wave, n, 0.1, inputs)
     fitted = fit(X, 1e150 * y, Settings(model, kernel=kernel))
-    for prediction in (fitted.predict(X + 0.1), fitted.leave_one_out()):
+    for prediction in (fitted.predict(X + 0.1), fitted.leave_one_out):
         assert np.isfinite([prediction.mean, *prediction.interval()]).all()
-        assert (prediction.scale >= prediction.curve_scale).all()
+        assert (prediction.sd >= prediction.curve_sd).all()
 
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("kernel", ["matern52-ard", "dse", "linear"])
 def test_noise_free_data_fit_untuned(model, kernel):
     x = np.linspace(0, 10, 10)
-    scale = Scale.of(x)
-    fitted = fit(scale.apply(x)[:, None], 2 * x, Settings(model, kernel=kernel))
-    assert fitted.predict(scale.apply(np.array([[5.5]]))).mean == pytest.approx(11, abs=1e-2)
+    fitted = fit(x[:, None], 2 * x, Settings(model, kernel=kernel))
+    assert fitted.predict(np.array([[5.5]])).mean == pytest.approx(11, abs=1e-2)
 
 
 def test_nearly_repeated_inputs_give_no_negative_variance():
@@ -110,7 +113,7 @@ def test_nearly_repeated_inputs_give_no_negative_variance():
 def test_a_constant_target_is_predicted_with_a_note(model):
     fitted = fit(sample(wave, 20, 0)[0], np.full(20, 7.0), Settings(model))
     assert fitted.predict(np.zeros((1, 1))).interval() == pytest.approx((7, 7))
-    assert "constant" in fitted.notes[0]
+    assert "constant" in next(fit_notes(fitted))
 
 
 @pytest.mark.parametrize(
@@ -131,7 +134,7 @@ def test_a_fast_wiggle_is_not_taken_for_noise(curve, inputs, n):
 
 def test_pure_noise_is_reported_as_no_signal():
     fits = [fit(*sample(lambda *x: 0, 100, 1, 3, seed), Settings()) for seed in range(20)]
-    assert sum(any("No signal" in note for note in fitted.notes) for fitted in fits) >= 18
+    assert sum(any("No signal" in note for note in fit_notes(fitted)) for fitted in fits) >= 18
 
 
 @pytest.mark.parametrize("period", [0.07, 0.31, 1.1])
@@ -141,7 +144,9 @@ def test_the_period_is_found(period, kernel, slope):
         return np.exp(np.sin(2 * np.pi * a / period)) + slope * a
 
     fitted = fit(*sample(curve, 200, 0.1), Settings(kernel=kernel))
-    assert np.exp(fitted.hyperparameters["ln_period"]) == pytest.approx(period, rel=0.01)
+    assert np.exp(
+        fitted.leader.process.hyperparameters["ln_period"]
+    ) * fitted.X.std() == pytest.approx(period, rel=0.01)
     assert fitted.predict(np.array([[2.0]])).mean == pytest.approx(curve(2.0), abs=0.3)
 
 
@@ -161,20 +166,20 @@ def test_copied_rows_do_not_pass_for_a_lack_of_noise():
     X, y = sample(wave, 80, 0.3)
     once, twice = fit(X, y, Settings()), fit(np.tile(X, (2, 1)), np.tile(y, 2), Settings())
     assert twice.noise_sd == pytest.approx(once.noise_sd)
-    assert twice.leave_one_out().mean == pytest.approx(np.tile(once.leave_one_out().mean, 2))
-    assert "80 rows are exact copies" in twice.notes[0]
+    assert twice.leave_one_out.mean == pytest.approx(np.tile(once.leave_one_out.mean, 2))
+    assert "80 rows are exact copies" in next(fit_notes(twice))
 
 
 def test_repeated_measurements_that_tie_by_chance_all_count():
     rng = np.random.default_rng(0)
     X = rng.integers(-2, 3, (50_000, 2)) / 1.4
     fitted = fit(X, np.round(X[:, 0] + rng.normal(size=len(X))), Settings())
-    assert (fitted.solver, fitted.notes) == ("exact", ())
+    assert list(fit_notes(fitted)) == []
     assert fitted.noise_sd == pytest.approx(np.sqrt(1 + 1 / 12), rel=0.02)
 
 
 def test_relevance_names_the_input_that_matters():
-    relevance = fit(*sample(wave, 120, 0.1, inputs=3), Settings()).relevance()
+    relevance = fit(*sample(wave, 120, 0.1, inputs=3), Settings()).relevance
     assert relevance[0] > 1
     assert (relevance[1:] < 0.1).all()
 
@@ -217,11 +222,8 @@ def test_few_noisy_rows_are_not_reported_free_of_noise():
 @pytest.mark.parametrize("kernel", ["matern12-ard", "matern52-ard"])
 def test_a_wild_input_does_not_blur_the_others(kernel):
     x = np.r_[np.linspace(-2, 2, 100), 1e6]
-    scale = Scale.of(x)
-    fitted = fit(scale.apply(x)[:, None], np.sin(x), Settings(kernel=kernel))
-    assert fitted.predict(scale.apply(np.array([[0.5]]))).mean == pytest.approx(
-        np.sin(0.5), abs=0.01
-    )
+    fitted = fit(x[:, None], np.sin(x), Settings(kernel=kernel))
+    assert fitted.predict(np.array([[0.5]])).mean == pytest.approx(np.sin(0.5), abs=0.01)
 
 
 def test_few_rows_of_many_inputs_keep_useful_intervals():

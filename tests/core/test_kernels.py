@@ -7,7 +7,13 @@ from sklearn.gaussian_process import kernels as reference
 from tprd_cli.core.kernels import KERNELS, make_kernel
 from tprd_cli.errors import SettingError
 
-NAMES = [*KERNELS, *(f"{name}-ard" for name in KERNELS), "dse+nn", "linear-ard+periodic+matern32"]
+NAMES = [
+    *KERNELS,
+    *(f"{name}-ard" for name in KERNELS),
+    "dse+nn",
+    "linear-ard+periodic+matern32",
+    "se(1)*dse*linear(2)+nn(2)",
+]
 A, B = np.random.default_rng(0).normal(size=(2, 9, 3))
 ELL = np.array([0.7, 1.9, 3.1])
 
@@ -66,9 +72,9 @@ def test_every_kernel_is_a_covariance_on_a_grid(name, seed):
 def test_the_beta_property_is_declared_truly(name):
     kernel = make_kernel(name, np.arange(3))
     theta = np.linspace(-0.3, 0.4, len(kernel.names))
-    assert (kernel.scaling is None) == (name in ("se", "se-ard"))
-    if kernel.scaling is not None:
-        scaled = kernel.matrix(theta + np.log(3) * kernel.scaling, A, B)
+    assert (kernel.scale_direction is None) == (name in ("se", "se-ard"))
+    if kernel.scale_direction is not None:
+        scaled = kernel.matrix(theta + np.log(3) * kernel.scale_direction, A, B)
         np.testing.assert_allclose(scaled, 9 * kernel.matrix(theta, A, B), atol=1e-12)
 
 
@@ -78,12 +84,22 @@ def test_columns_of_one_input_share_a_length_scale():
     np.testing.assert_allclose(K, reference.RBF([0.7, 1.9, 1.9])(A, B), atol=1e-12)
 
 
+def test_products_and_chosen_columns_match_scikit_learn():
+    kernel = make_kernel("dse(1) * matern32-ard(2,3) + linear(3)", np.arange(3))
+    K = kernel.matrix(np.log([0.7, 1.5, 1.9, 3.1, 1.0, 2.0]), A, B)
+    first, others = reference.RBF(0.7), reference.Matern([1.9, 3.1], nu=1.5)
+    product = 1.5**2 * first(A[:, :1], B[:, :1]) * others(A[:, 1:], B[:, 1:])
+    np.testing.assert_allclose(K, product + np.outer(A[:, 2], B[:, 2]) / 4, atol=1e-12)
+
+
 def test_hyperparameters_are_named():
     described = make_kernel("dse-ard+nn", np.arange(1)).describe(np.arange(4.0))
     assert described == {"ln_ell": [0], "ln_sigma_f": 1, "ln_ell_2": 2, "ln_sigma_f_2": 3}
 
 
-@pytest.mark.parametrize("name", ["rbf", "dse+", "", "dse-ard-ard", "+".join(["se"] * 7)])
+@pytest.mark.parametrize(
+    "name", ["rbf", "dse+", "dse*", "dse(1", "", "dse-ard-ard", "+".join(["se"] * 7)]
+)
 def test_a_bad_name_is_refused(name):
     with pytest.raises(SettingError, match="kernel"):
         make_kernel(name, np.arange(2))

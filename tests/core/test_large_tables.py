@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from tprd_cli.core.fitted import Fit
+from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.settings import MODELS, Settings
@@ -12,9 +12,11 @@ from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.solvers.dense import DensePosterior
 from tprd_cli.core.solvers.lowrank import LowRankPosterior
 from tprd_cli.core.solvers.neighbours import NEIGHBOURS, NeighbourPosterior
-from tprd_cli.experiments.protocol import Protocol
+from tprd_cli.encoding.fit_state import fit_from_state, fit_state
+from tprd_cli.evaluation.splits import Holdout
+from tprd_cli.report.summary import fit_notes
 
-KERNEL, THETA = make_kernel("matern52-ard", np.arange(2)), np.log([1.0, 3.0, 1.0, 0.3])
+PROCESS = Covariance(make_kernel("matern52-ard", np.arange(2))).at(np.log([1.0, 3.0, 1.0, 0.3]))
 
 
 def surface(n, frequency=2, noise=0.3, seed=0):
@@ -25,20 +27,20 @@ def surface(n, frequency=2, noise=0.3, seed=0):
 
 def test_a_neighbour_prediction_is_the_exact_one_from_the_nearest_rows():
     rows = Rows(*surface(300), np.linspace(1, 2, 300))
-    posterior, new = NeighbourPosterior(KERNEL, rows, THETA), np.array([[0.3, -0.4]])
+    posterior, new = NeighbourPosterior(PROCESS, rows), np.array([[0.3, -0.4]])
     for x, found, skip in (
         (new, posterior.predict(new), 0),
         (rows.X[:1], posterior.leave_one_out(), 1),
     ):
         nearest = np.argsort((((rows.X - x) / [1, 3]) ** 2).sum(axis=1))[skip : skip + NEIGHBOURS]
-        exact = DensePosterior(KERNEL, rows[nearest], THETA).predict(x)
+        exact = DensePosterior(PROCESS, rows[nearest]).predict(x)
         expected = [exact.mean[0], exact.variance[0], exact.quad]
         assert [part[0] for part in found[:3]] == pytest.approx(expected)
 
 
 def test_inducing_points_are_nearly_exact_on_a_smooth_curve():
     rows, new = Rows(*surface(1500), np.ones(1500)), surface(50, seed=1)[0]
-    sparse, exact = approximate_posterior(KERNEL, rows, THETA), DensePosterior(KERNEL, rows, THETA)
+    sparse, exact = approximate_posterior(PROCESS, rows), DensePosterior(PROCESS, rows)
     assert isinstance(sparse, LowRankPosterior)
     for ours, theirs in [
         (sparse.predict(new), exact.predict(new)),
@@ -52,14 +54,14 @@ def test_inducing_points_are_nearly_exact_on_a_smooth_curve():
 @pytest.mark.parametrize(("frequency", "noise"), [(2, 0.5), (12, 0.1)])
 def test_a_large_table_switches_solver_and_keeps_its_intervals(model, frequency, noise):
     fitted = fit(*surface(4000, frequency, noise), Settings(model))
-    assert fitted.solver == "approximate"
-    assert "approximate" in fitted.notes[0]
+    assert fitted.leader.problem.solver == "approximate"
+    assert "approximate" in next(fit_notes(fitted))
     X, y = surface(3000, frequency, noise, seed=1)
     prediction = fitted.predict(X)
     lower, upper = prediction.interval()
     assert 0.93 <= np.mean((lower < y) & (y < upper)) <= 0.97
     assert np.std(prediction.mean - y) < 1.25 * noise
-    reloaded = Fit.from_state(*fitted.state()).predict(X[:5])
+    reloaded = fit_from_state(*fit_state(fitted)).predict(X[:5])
     np.testing.assert_allclose(
         [reloaded.mean, reloaded.sd], [prediction.mean[:5], prediction.sd[:5]]
     )
@@ -68,7 +70,7 @@ def test_a_large_table_switches_solver_and_keeps_its_intervals(model, frequency,
 def test_a_linear_kernel_stays_exact_at_any_size():
     X, noise = surface(100_000, frequency=0)
     fitted = fit(X, X @ [2, -1] + noise, Settings(kernel="linear-ard"))
-    assert fitted.solver == "exact"
+    assert fitted.leader.problem.solver == "exact"
     assert fitted.predict(np.eye(2)).mean == pytest.approx([2, -1], abs=0.01)
 
 
@@ -84,5 +86,7 @@ def test_many_inputs_need_no_more_than_four_square_arrays():
 def test_the_fine_structure_of_power_plant_is_found(extra_data):
     """A smooth optimum lies nearer to the start than the best one, whose ℓ for V is tiny."""
     table = np.loadtxt(extra_data / "bench" / "power_plant.csv", delimiter=",", skiprows=1)
-    split = Protocol(subset=None, test_fraction=0.1).split(table[:, :-1], table[:, -1], seed=0)
-    assert fit(split.X, split.y, Settings()).hyperparameters["ln_ell"][1] < -3
+    split = Holdout(subset=None, test_fraction=0.1).standard_split(
+        table[:, :-1], table[:, -1], seed=0
+    )
+    assert fit(split.X, split.y, Settings()).leader.process.hyperparameters["ln_ell"][1] < -3

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import rosen, rosen_der
 
-from tprd_cli.core.optimizers import Point, descend, newton, tethered
+from tprd_cli.core.search.optimizers import Point, descend, newton
 
 WIDE = np.array([[-10.0, 10.0]] * 2)
 
@@ -20,26 +20,25 @@ def bowl(theta):
 def test_newton_follows_a_curved_valley():
     optimum = newton(rosenbrock, np.array([-1.2, 1.0]), WIDE, tolerance=1e-12)
     assert optimum.converged
-    assert optimum.theta == pytest.approx([1, 1], abs=1e-5)
+    assert optimum.point.theta == pytest.approx([1, 1], abs=1e-5)
 
 
 def test_newton_stops_at_a_bound():
     optimum = newton(bowl, np.zeros(2), np.array([[-1.0, 1.0], [-9.0, 9.0]]), tolerance=1e-12)
-    assert optimum.theta == pytest.approx([1, 3])
+    assert optimum.point.theta == pytest.approx([1, 3])
 
 
 def test_newton_steps_back_from_where_the_objective_fails():
     def walled(theta):
         return bowl(theta) if theta[0] < 2 else Point.infeasible(theta)
 
-    assert 1.9 < newton(walled, np.zeros(2), WIDE, tolerance=1e-6).theta[0] < 2
+    assert 1.9 < newton(walled, np.zeros(2), WIDE, tolerance=1e-6).point.theta[0] < 2
 
 
-def test_a_tether_pulls_toward_its_anchor():
-    optimum = newton(tethered(bowl, np.zeros(2), 1.0), np.zeros(2), WIDE, tolerance=1e-12)
-    assert optimum.theta == pytest.approx([1.5, 1.5])
+def test_newton_keeps_the_curvature():
+    assert newton(bowl, np.zeros(2), WIDE, tolerance=1e-12).curvature == pytest.approx(np.eye(2))
 
 
 def test_descent_says_whether_it_reached_its_gradient():
-    assert descend(bowl, np.zeros(2)).theta == pytest.approx([3, 3], abs=1e-8)
-    assert descend(bowl, np.zeros(2), max_steps=5)[2:] == (5, False)
+    assert descend(bowl, np.zeros(2)).point.theta == pytest.approx([3, 3], abs=1e-8)
+    assert descend(bowl, np.zeros(2), max_steps=5)[1:3] == (5, False)

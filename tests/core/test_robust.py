@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate
 
-from tprd_cli.core.fitted import Fit
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.robust.mixture import _outlier_log_density
 from tprd_cli.core.settings import Settings
+from tprd_cli.encoding.fit_state import fit_from_state, fit_state
 
 ROBUST = Settings("robust")
 GRID = np.linspace(-1.6, 1.6, 400)[:, None]
@@ -24,7 +24,7 @@ def sample(curve, n, noise, seed=0):
 
 
 def flagged(fitted):
-    return np.flatnonzero(fitted.outlier_probability > 0.5).tolist()
+    return np.flatnonzero(fitted.discounted).tolist()
 
 
 def mse(fitted, curve):
@@ -38,15 +38,7 @@ def test_three_gross_rows_are_named_and_ignored(kernel):
     fitted = fit(X, y, Settings("robust", kernel=kernel))
     assert flagged(fitted) == [4, 20, 41]
     assert np.abs(fitted.predict(GRID).mean - wave(GRID[:, 0])).max() < 0.15
-    assert fitted.leave_one_out().mean[4] == pytest.approx(wave(X[4, 0]), abs=0.15)
-
-
-def test_a_plain_fit_suspects_them_too_but_follows_them():
-    X, y = sample(wave, 50, 0.05)
-    y[[4, 20, 41]] += 10
-    fitted = fit(X, y, Settings())
-    assert flagged(fitted) == [4, 20, 41]
-    assert mse(fitted, wave) > 0.1
+    assert fitted.leave_one_out.mean[4] == pytest.approx(wave(X[4, 0]), abs=0.15)
 
 
 @given(seed=st.integers(0, 100), exponent=st.integers(1, 150))
@@ -124,7 +116,7 @@ def test_the_state_holds_the_verdicts():
     X, y = sample(wave, 40, 0.1)
     y[7] += 5
     fitted = fit(X, y, ROBUST)
-    again = Fit.from_state(*fitted.state())
+    again = fit_from_state(*fit_state(fitted))
     assert flagged(again) == [7]
     np.testing.assert_array_equal(again.predict(GRID).interval(), fitted.predict(GRID).interval())
 

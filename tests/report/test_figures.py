@@ -27,10 +27,11 @@ def test_an_unknown_format_is_refused_and_nothing_is_written(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_characters_that_the_font_lacks_get_one_note(tmp_path, recwarn):
+def test_characters_that_the_font_lacks_get_one_note(tmp_path, recwarn, heard):
     with drawing(3, 2) as figure:
         figure.suptitle("温度")
-    assert len(save_figure(figure, tmp_path / "a.png")) == 1
-    assert save_figure(figure, tmp_path / "a.svg") == []
+    save_figure(figure, tmp_path / "a.png")
+    save_figure(figure, tmp_path / "a.svg")
+    assert len(heard) == 1 and "a.png" in heard[0]
     assert "温度" in (tmp_path / "a.svg").read_text(encoding="utf-8")
     assert not recwarn

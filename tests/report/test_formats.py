@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tprd_cli.report.formats import Estimate, Table, csv_text
+from tprd_cli.report.formats import Estimate, ResultTable, csv_text
 
 AWKWARD = ["=cmd|x", "50%_$a", "a|b", "[x]", "*{y}\\~^#&", "two\nlines", "<b>", "σ_f, ℓ, Δλ, μm²"]
-TABLE = Table(
+TABLE = ResultTable(
     ["=name", "MSE"],
     [[name, Estimate(-0.5, -1.0, 0.25, bold=True)] for name in AWKWARD],
     title="100% of $",
@@ -38,7 +38,7 @@ def test_markdown_keeps_two_cells_on_every_line():
 
 
 def test_text_does_not_reformat_text_that_looks_like_a_number():
-    assert Table(["id", "n"], [["007", 1.23456], ["1e3", None]]).text().split()[4:] == [
+    assert ResultTable(["id", "n"], [["007", 1.23456], ["1e3", None]]).text().split()[4:] == [
         "007",
         "1.235",
         "1e3",
@@ -59,7 +59,7 @@ def test_latex_compiles(tmp_path):
 
 
 def test_a_percentage_does_not_start_a_latex_comment():
-    table = Table(["a", "b"], [[0.5, Estimate(0.1, 0.0, 0.2)]], digits=".0%")
+    table = ResultTable(["a", "b"], [[0.5, Estimate(0.1, 0.0, 0.2)]], digits=".0%")
     assert r"{50\%} & 10\% [0\%, 20\%] \\" in table.latex()
 
 

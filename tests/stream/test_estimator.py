@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.utils.estimator_checks import check_estimator
 
 from tprd_cli.estimators import StreamingRegressor
-from tprd_cli.experiments.poster_data import make_stream
+from tprd_cli.replication.poster.data import make_stream
 
 
 def test_it_is_a_scikit_learn_estimator():

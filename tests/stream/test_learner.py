@@ -5,13 +5,14 @@ import pytest
 
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.kernels import KERNELS
+from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.problem import Problem
+from tprd_cli.core.scores import Score
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.solvers.base import Rows
-from tprd_cli.experiments.poster_data import f1, make_stream
+from tprd_cli.replication.poster.data import f1, make_stream
 from tprd_cli.stream.checkpoint import Checkpoint
 from tprd_cli.stream.learner import Learner
-from tprd_cli.stream.score import Score
 from tprd_cli.stream.settings import StreamSettings
 
 ROWS = 1500
@@ -34,10 +35,11 @@ def test_defaults_are_about_as_good_as_the_exact_gp(name):
     for seed in range(5):
         stream = make_stream(name, seed)
         learner = learned(stream.X, stream.y)
-        warm = fit(stream.X[:600], stream.y[:600], Settings("gpr"))
-        rows = Rows(stream.X, warm.target.apply(stream.y), np.ones(len(stream.y)))
-        exact = replace(warm, problem=Problem(warm.problem.kernel, rows, "exact"))
-        ours, best = (stream.nmse(model.predict(stream.X_test).mean) for model in (learner, exact))
+        warm = fit(stream.X[:600], stream.y[:600], Settings("gpr")).leader
+        rows = Rows.of(warm.inputs.forward(stream.X), warm.target.forward(stream.y))
+        whole = replace(warm, problem=Problem(warm.problem.covariance, rows))
+        exact = Prediction([whole.predict(stream.X_test)])
+        ours, best = stream.nmse(learner.predict(stream.X_test).mean), stream.nmse(exact.mean)
         ratios.append(ours / best)
         assert 0.93 <= learner.score.coverage <= 0.97
     assert np.median(ratios) <= 1.2
@@ -113,13 +115,15 @@ def test_a_batch_is_scored_before_it_is_learned():
     prediction, score = before.predict(X[200:300]), before.learn(X[200:300], y[200:300]).score
     errors = y[200:300] - prediction.mean
     assert score.nmse == pytest.approx(np.mean(errors**2) / y[200:300].var())
-    assert score.mnlp == pytest.approx(-prediction.log_density(y[200:300]).mean())
+    assert score.nlpd == pytest.approx(-prediction.log_density(y[200:300]).mean())
 
 
 def test_scores_pool_over_batches():
     score = Score()
     for rows in np.split(np.arange(ROWS), [1, 40, 900]):
-        score = score.plus(time[rows] + noise[rows], time[rows], np.full(len(rows), 0.3))
+        score = score.plus(
+            time[rows] + noise[rows], Prediction.gaussian(time[rows], np.full(len(rows), 0.3))
+        )
     assert score.nmse == pytest.approx(np.mean(noise**2) / (time + noise).var())
     assert score.coverage == np.mean(abs(noise) < 1.959964 * 0.3)
 
@@ -139,8 +143,8 @@ def test_theta_and_the_support_stay_put_in_a_long_stream():
     y = f1(X) + rng.normal(0, 0.3, len(X))
     early = learned(X[:5000], y[:5000], kernel="dse")
     late = early.learn(X[5000:, None], y[5000:])
-    np.testing.assert_allclose(late.tracker.prior.theta, early.tracker.prior.theta, atol=0.4)
-    assert len(late.tracker.summary.support) <= 1.3 * len(early.tracker.summary.support)
+    np.testing.assert_allclose(late.tracker.particle.theta, early.tracker.particle.theta, atol=0.4)
+    assert len(late.tracker.information.support) <= 1.3 * len(early.tracker.information.support)
 
 
 def test_pure_noise_is_not_mistaken_for_a_signal():

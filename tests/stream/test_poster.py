@@ -3,10 +3,10 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from tprd_cli.core.kernels import make_kernel
-from tprd_cli.experiments.poster_data import make_stream
+from tprd_cli.replication.poster.data import make_stream
 from tprd_cli.stream.particles import SHRINK, move, normalise, resample
 from tprd_cli.stream.poster import Belief, PosterFilter, kalman_step
-from tprd_cli.stream.prior import NUGGET, Prior
+from tprd_cli.stream.process import NUGGET, Particle
 
 
 def poster_kernel(theta, A, B):
@@ -43,14 +43,14 @@ def test_the_fast_step_is_the_posters_equations_while_theta_moves(name):
     rng, kernel = np.random.default_rng(0), make_kernel(name, np.arange(2))
     theta = np.r_[-0.7, np.zeros(len(kernel.names) - 1), -1.0]
     S = Z = rng.uniform(-2, 2, (25, 2))
-    f, P = np.zeros(len(Z)), Prior(kernel, theta).covariance(Z)
+    f, P = np.zeros(len(Z)), Particle(kernel, theta).covariance(Z)
     belief = Belief(f, P)
     for size in (12, 12, 1, 20, 7):
         theta = theta + rng.normal(0, 0.05, len(theta))
         X = rng.uniform(-2, 2, (size, 2))
         y = np.sin(X).sum(1) + rng.normal(0, 0.3, size)
         f, P, expected = naive_step(theta, f, P, S, Z, X, y)
-        belief, weight = kalman_step(Prior(kernel, theta), belief, S, len(Z), X, y)
+        belief, weight = kalman_step(Particle(kernel, theta), belief, S, len(Z), X, y)
         S = np.vstack([Z, X])
         np.testing.assert_allclose(belief.mean, f, rtol=0, atol=1e-8)
         np.testing.assert_allclose(belief.covariance, P, rtol=0, atol=1e-8)

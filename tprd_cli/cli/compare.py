@@ -8,14 +8,15 @@ import click
 
 from tprd_cli.cli import options
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
+from tprd_cli.comparison import Comparison
 from tprd_cli.core.settings import Settings
+from tprd_cli.datasets.catalogue import PAPER_SETS
+from tprd_cli.datasets.sources import is_built_in, read_whole
+from tprd_cli.encoding.training import Roles, prepare
 from tprd_cli.errors import InputError, SettingError
-from tprd_cli.experiments.comparison import Comparison
-from tprd_cli.experiments.grid import Grid
-from tprd_cli.experiments.protocol import Outliers, Protocol
-from tprd_cli.io.catalogue import PAPER_SETS
-from tprd_cli.io.files import write_text
-from tprd_cli.io.sources import is_built_in, read_training
+from tprd_cli.evaluation.grid import Grid
+from tprd_cli.files import write_text
+from tprd_cli.notes import note
 from tprd_cli.report.comparison import ranking_table
 from tprd_cli.report.formats import RENDERERS
 
@@ -84,30 +85,25 @@ def compare(
       tprd compare servo --model gpr,tprd,robust --kernel dse --outliers 0.05
       tprd compare concrete --splits 30 --save ranking.tex
     """
-    candidates = [
-        Settings(model, kernel=kernel, **shared) for kernel in kernels for model in models
-    ]
+    choices = [Settings(model, kernel=kernel, **shared) for kernel in kernels for model in models]
     is_paper_set = is_built_in(data) and data in PAPER_SETS
-    protocol = Protocol(
-        Protocol.subset if is_paper_set else None,
-        Protocol.test_fraction if test_fraction is None else test_fraction,
-        Outliers(outliers),
-    )
+    holdout = options.holdout(is_paper_set, test_fraction, outliers)
     for path in save:
         if Path(path).suffix.lower() not in RENDERERS:
             raise SettingError(f"Cannot export {path}: the name must end in .md, .csv or .tex.")
     options.check_outputs(save, inputs=[data])
 
-    training = read_training(data, target, drop, options.note, graded=is_paper_set)
+    roles = Roles(target, drop, graded=is_paper_set)
+    training = prepare(read_whole(data, roles.names), roles)
     if training.y.min() == training.y.max():
         raise InputError(f"The target of {data} is constant, so there is nothing to compare.")
-    comparison = Comparison(training.X, training.y, training.encoding.groups, protocol)
-    ranked = comparison.run(candidates, splits, Grid(jobs, scheduler, options.progress))
+    comparison = Comparison(training, holdout)
+    ranked = comparison.run(choices, splits, Grid(jobs, scheduler, options.progress))
 
     if any(row["solver"] == "approximate" for row in ranked):
-        options.note("Used the approximate solver.")
+        note("Used the approximate solver.")
     if unconverged := sum(row["unconverged"] for row in ranked):
-        options.note(f"{unconverged} of {splits * len(ranked)} fits did not converge.")
+        note(f"{unconverged} of {splits * len(ranked)} fits did not converge.")
     table = ranking_table(ranked, training.source, training.encoding.target)
     for path in save:
         write_text(path, RENDERERS[Path(path).suffix.lower()](table))

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from tprd_cli.core.arrays import Array
+from tprd_cli.datasets import loading
+from tprd_cli.datasets.catalogue import PAPER_SETS, is_bundled
 from tprd_cli.errors import InputError
-from tprd_cli.io import datasets
-from tprd_cli.io.catalogue import PAPER_SETS, is_bundled
-from tprd_cli.report.formats import Table
+from tprd_cli.report.formats import ResultTable
 
 
 @click.group()
@@ -40,7 +40,9 @@ def list_sets() -> None:
         for name, entry in PAPER_SETS.items()
     ]
     header = ["Name", "UCI id", "Rows", "Inputs", "UCI's file", "Status"]
-    click.echo(Table(header, rows, note=f"Data folder: {datasets.data_folder()}").text(), nl=False)
+    click.echo(
+        ResultTable(header, rows, note=f"Data folder: {loading.data_folder()}").text(), nl=False
+    )
 
 
 @data.command()
@@ -56,7 +58,7 @@ def fetch(names: tuple[str, ...]) -> None:
       tprd data fetch servo
     """
     wanted = names or [name for name in PAPER_SETS if _status(name) not in ("bundled", "checked")]
-    _keep_each(wanted, datasets.fetch)
+    _keep_each(wanted, loading.fetch)
     if not wanted:
         click.echo("All seven sets are on this machine.")
 
@@ -75,7 +77,7 @@ def import_sets(folder: Path) -> None:
     if not found:
         expected = ", ".join(path.name for path in paths.values())
         raise InputError(f"{folder} has none of UCI's files: {expected}.")
-    _keep_each(found, lambda name: datasets.read_copy(name, paths[name]))
+    _keep_each(found, lambda name: loading.read_copy(name, paths[name]))
 
 
 def _keep_each(names: Sequence[str], get: Callable[[str], Array]) -> None:
@@ -83,7 +85,7 @@ def _keep_each(names: Sequence[str], get: Callable[[str], Array]) -> None:
     problems = []
     for name in names:
         try:
-            click.echo(f"{name}: checked, and kept as {datasets.keep(name, get(name))}")
+            click.echo(f"{name}: checked, and kept as {loading.keep(name, get(name))}")
         except InputError as error:
             problems.append(str(error))
     if problems:
@@ -93,10 +95,10 @@ def _keep_each(names: Sequence[str], get: Callable[[str], Array]) -> None:
 def _status(name: str) -> str:
     if is_bundled(name):
         return "bundled"
-    if not (path := datasets.local_copy(name)):
+    if not (path := loading.local_copy(name)):
         return "not downloaded"
     try:
-        datasets.read_copy(name, path)
+        loading.read_copy(name, path)
     except InputError:
         return f"{path.name} is damaged"
     return "checked"

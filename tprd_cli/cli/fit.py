@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
+from tprd_cli import api
 from tprd_cli.cli import options
 from tprd_cli.core.settings import Settings
-from tprd_cli.experiments.assessment import assess
-from tprd_cli.experiments.protocol import Outliers, Protocol
-from tprd_cli.experiments.published import published_rows
-from tprd_cli.io.catalogue import PAPER_SETS
-from tprd_cli.io.sources import is_built_in, read_training
+from tprd_cli.datasets.catalogue import PAPER_SETS
+from tprd_cli.datasets.sources import is_built_in, read_whole
+from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.replication.paper.published import published_rows
 from tprd_cli.report.figures import save_figure
 from tprd_cli.report.fit_plots import fit_figure
 from tprd_cli.report.summary import fit_summary, paper_summary
@@ -58,31 +58,22 @@ def fit(
     """
     settings = Settings(**choices)
     as_in_paper = is_built_in(data) and data in PAPER_SETS
-    protocol = None
+    roles, holdout = Roles(target, drop, graded=as_in_paper), None
     if as_in_paper or outliers or test_fraction is not None:
-        protocol = Protocol(
-            subset=Protocol.subset if as_in_paper else None,
-            test_fraction=Protocol.test_fraction if test_fraction is None else test_fraction,
-            outliers=Outliers(outliers),
-        )
+        holdout = options.holdout(as_in_paper, test_fraction, outliers)
     options.check_outputs([save, plot], inputs=[data])
 
     with options.progress("Fitting") as advance:
-        training = read_training(data, target, drop, options.note, graded=as_in_paper)
-        assessment = assess(training, settings, protocol, advance)
-        record = {"data": training.source, **assessment.record()}
-    model = assessment.model
-    options.note(*model.predictor.notes)
+        model = api.learn(prepare(read_whole(data, roles.names), roles), settings, holdout, advance)
+        record = model.assessment.record()
 
     if as_in_paper:
-        comparable = target is None and not drop
-        setting = data, settings.model, settings.nu, settings.kernel, outliers
-        record["published"] = published_rows(*setting) if comparable else {}
+        setting = data, settings.model, settings.nu, settings.kernel_name, outliers
+        record["published"] = {} if roles.names else published_rows(*setting)
     if save:
         model.save(save)
     if plot:
-        test = (assessment.observed, assessment.prediction) if protocol else None
-        options.note(*save_figure(fit_figure(model, assessment.training, test), plot))
+        save_figure(fit_figure(model.assessment), plot)
 
     summary = paper_summary if as_in_paper else fit_summary
     options.write(json.dumps(record, indent=2) + "\n" if as_json else summary(record))

@@ -2,13 +2,15 @@
 
 import os
 import sys
+from collections import Counter
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tprd_cli import __version__
+from tprd_cli import __version__, notes
 from tprd_cli.errors import InputError, SettingError
 
 COMMANDS = ("fit", "predict", "outliers", "compare", "stream", "tables", "verify", "data")
@@ -26,6 +28,12 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"tprd_cli.cli.{cmd_name}"), cmd_name)
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, words = super().resolve_command(ctx, args)
+        if command and not isinstance(command, click.Group):
+            _refuse_repeats(command, click.Context(command, ctx, name), words)
+        return name, command, words
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
             if getattr(sys, name) is None:  # Closed by the caller.
@@ -41,13 +49,28 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             _reserve_workspace()
-            return super().invoke(ctx)
+            with notes.sent_to(import_module("tprd_cli.cli.options").print_note):
+                return super().invoke(ctx)
         except SettingError as error:
             raise click.UsageError(str(error)) from error
         except InputError as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
             raise click.ClickException("This job needs more memory than is free.") from error
+
+
+def _refuse_repeats(command: click.Command, context: click.Context, words: list[str]) -> None:
+    """Click would keep the last value of an option without a word."""
+    given: list[click.Parameter] = []
+    with suppress(click.UsageError):  # The real parse reports it.
+        given = command.make_parser(context).parse_args(list(words))[2]
+    for option, count in Counter(given).items():
+        if (
+            count > 1
+            and isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+        ):
+            raise click.UsageError(f"{option.opts[0]} is given {count} times; choose one.", context)
 
 
 def _reserve_workspace() -> None:

@@ -13,8 +13,9 @@ from typing import Any
 import click
 
 from tprd_cli.core.kernels import KERNELS
-from tprd_cli.core.settings import MODELS, OPTIMIZERS, SOLVERS, Settings
+from tprd_cli.core.settings import DEFAULT_KERNEL, MODELS, OPTIMIZERS, SOLVERS, Settings
 from tprd_cli.errors import InputError, SettingError
+from tprd_cli.evaluation.splits import Holdout, Outliers
 from tprd_cli.report.figures import figure_format
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -42,17 +43,6 @@ def _choice(name: str, choices: tuple[str, ...], text: str) -> Decorator:
     return click.option(f"--{name}", type=kind, default=default, show_default=True, help=text)
 
 
-def kernel_with(default: str) -> Decorator:
-    return click.option(
-        "--kernel",
-        metavar="K",
-        default=default,
-        show_default=True,
-        help=f"One of {', '.join(KERNELS)}. Add -ard for one "
-        "length-scale per input; join kernels with +.",
-    )
-
-
 data = click.argument("data")
 target = click.option("--target", metavar="COL", help="The column to predict.  [default: the last]")
 drop = click.option("--drop", metavar="COL", multiple=True, help="Leave a column out; repeatable.")
@@ -65,7 +55,12 @@ nu = click.option(
     callback=_nu,
     help="Degrees of freedom of a t process; auto learns them.",
 )
-kernel = kernel_with(_DEFAULTS.kernel)
+kernel = click.option(
+    "--kernel",
+    metavar="K",
+    help=f"One of {', '.join(KERNELS)}. Add -ard for one length-scale per input, and (COL,...) for "
+    f"chosen inputs; join kernels with + or *.  [default: {DEFAULT_KERNEL}]",
+)
 optimizer = _choice("optimizer", OPTIMIZERS, "gd is the paper's gradient descent.")
 solver = _choice(
     "solver", SOLVERS, "auto is exact up to a few thousand rows, and approximate beyond."
@@ -98,6 +93,12 @@ plot = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
+def holdout(as_in_paper: bool, test_fraction: float | None, outliers: float) -> Holdout:
+    """A user's table keeps all its rows, and one of the paper's sets follows its protocol."""
+    fraction = Holdout.test_fraction if test_fraction is None else test_fraction
+    return Holdout(Holdout.subset if as_in_paper else None, fraction, Outliers(outliers))
+
+
 def write(result: str) -> None:
     """Prints in UTF-8 whatever the locale, so that tprd can read its own output."""
     left = memoryview(result.encode(errors="replace"))
@@ -106,10 +107,9 @@ def write(result: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def note(*sentences: str) -> None:
+def print_note(sentence: str) -> None:
     erase_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
-    for sentence in sentences:
-        click.echo(f"{erase_progress}Note: {sentence}", err=True)
+    click.echo(f"{erase_progress}Note: {sentence}", err=True)
 
 
 @contextmanager

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
+from tprd_cli import api
 from tprd_cli.cli import options
 from tprd_cli.core.settings import Settings
+from tprd_cli.datasets.sources import read_whole
+from tprd_cli.encoding.training import Roles, prepare
 from tprd_cli.errors import SettingError
-from tprd_cli.experiments.assessment import assess
-from tprd_cli.io.sources import read_training
 from tprd_cli.report.figures import save_figure
 from tprd_cli.report.fit_plots import fit_figure
 from tprd_cli.report.summary import outlier_summary, outlier_table
@@ -52,20 +53,19 @@ def outliers(
     options.check_outputs([save, plot], inputs=[data])
 
     with options.progress("Fitting") as advance:
-        training = read_training(data, target, drop, options.note)
-        assessment = assess(training, settings, on_step=advance)
-    model, found = assessment.model, assessment.outliers()
-    options.note(*model.predictor.notes)
+        roles = Roles(target, drop)
+        model = api.learn(prepare(read_whole(data, roles.names), roles), settings, on_step=advance)
+    assessment, found = model.assessment, model.assessment.outliers()
 
     if save:
         model.save(save)
     if plot:
-        options.note(*save_figure(fit_figure(model, training), plot))
+        save_figure(fit_figure(assessment), plot)
     if as_json:
         options.write(json.dumps({"outliers": found}, indent=2) + "\n")
     elif as_csv:
         options.write(outlier_table(found).csv())
     else:
         options.write(
-            outlier_summary(found, training.source, model.encoding.target, len(training.y))
+            outlier_summary(found, assessment.source, model.encoding.target, len(model.rows))
         )

@@ -4,10 +4,11 @@ import click
 
 from tprd_cli.api import Model, load
 from tprd_cli.cli import options
+from tprd_cli.datasets.sources import open_batches
+from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.errors import SettingError
-from tprd_cli.io.remarks import Remarks
-from tprd_cli.io.sources import open_batches
-from tprd_cli.io.table import Table
+from tprd_cli.notes import note
+from tprd_cli.reading.table import Table
 from tprd_cli.report.predictions import RESULTS, prediction_csv, result_names
 
 
@@ -37,7 +38,7 @@ def predict(model_file: str, file: str, level: float) -> None:
         raise SettingError(f"--level must lie between 0 and 1, such as 0.95, not {level:g}.")
     options.check_standard_output(inputs=[file])
     model, remarks = load(model_file), Remarks()
-    batches = open_batches(file, expected=model.encoding.names, note=options.note)
+    batches = open_batches(file, expected=model.encoding.names)
     with options.progress("Predicting", unit="row") as advance:
         for number, table in enumerate(batches):
             prediction = model.predict_table(table, remarks)
@@ -45,11 +46,11 @@ def predict(model_file: str, file: str, level: float) -> None:
                 _note_names(model, table)
             options.write(prediction_csv(table, prediction, level, header=number == 0))
             advance(len(table))
-    options.note(*remarks.notes("Left the results empty in"))
+    remarks.report("Left the results empty in")
 
 
 def _note_names(model: Model, table: Table) -> None:
     if not model.encoding.matches_by_name(table):
-        options.note("With no names to match, columns are taken in the training table's order.")
+        note("With no names to match, columns are taken in the training table's order.")
     if (names := result_names(table)) != RESULTS:
-        options.note(f"To keep the input's names, the results are {', '.join(names)}.")
+        note(f"To keep the input's names, the results are {', '.join(names)}.")

@@ -10,10 +10,12 @@ import numpy as np
 from click.core import ParameterSource
 
 from tprd_cli.cli import options
+from tprd_cli.encoding.encoding import Encoding
+from tprd_cli.encoding.feed import Feed, open_feed, read_support
+from tprd_cli.encoding.model_files import Stored, read_model, write_model
+from tprd_cli.encoding.training import Roles
 from tprd_cli.errors import InputError, SettingError
-from tprd_cli.io.encoding import Encoding
-from tprd_cli.io.feed import Feed, open_feed, read_support
-from tprd_cli.io.model_files import read_model, write_model
+from tprd_cli.notes import note
 from tprd_cli.report.stream import stream_notes, stream_record, stream_summary
 from tprd_cli.stream.checkpoint import Checkpoint
 from tprd_cli.stream.learner import Learner
@@ -80,6 +82,8 @@ def stream(
     support_file = None if support.removeprefix("-").isdecimal() else support
     if not support_file:
         choices["support"] = int(support or 0)
+    if choices["kernel"] is None:
+        del choices["kernel"]
     settings = StreamSettings(**choices)
     if append and not resume:
         raise SettingError("--append needs --resume, to name the checkpoint that it adds to.")
@@ -89,22 +93,22 @@ def stream(
 
     if saved:
         encoding, checkpoint = saved
-        feed = open_feed(data, checkpoint.learner.settings, encoding.names, options.note)
+        feed = open_feed(data, checkpoint.learner.settings, encoding.names)
         _check_columns(feed, saved, target, drop, support_file)
         if append and not feed.was_read(encoding, checkpoint.bookmark):
             checkpoint = Checkpoint(checkpoint.learner)
         elif skipped := checkpoint.bookmark.settled:
-            options.note(f"Resuming after the first {skipped:,} rows of {feed.name}.")
+            note(f"Resuming after the first {skipped:,} rows of {feed.name}.")
     else:
-        feed = open_feed(data, settings, [*drop, *filter(None, [target])], options.note)
-        encoding, points = feed.encoding(target, drop, options.note), None
+        feed = open_feed(data, settings, Roles(target, drop).names)
+        encoding, points = feed.encoding(Roles(target, drop)), None
         if support_file:
-            encoding, points = read_support(support_file, encoding, options.note)
+            encoding, points = read_support(support_file, encoding)
         checkpoint = Checkpoint(Learner.start(settings, encoding.groups, points))
 
     encoding, checkpoint = _run(feed.learn(encoding, checkpoint), save) or (encoding, checkpoint)
-    for sentence in [*feed.remarks.notes(), *stream_notes(encoding.names, checkpoint.learner)]:
-        options.note(sentence)
+    feed.remarks.report()
+    note(*stream_notes(encoding.names, checkpoint.learner))
     record = stream_record(encoding, checkpoint.learner)
     options.write(json.dumps(record, indent=2) + "\n" if as_json else stream_summary(record))
 
@@ -118,23 +122,23 @@ def _run(states: Iterator[State], save: str | None) -> State | None:
                 advance(state[1].learner.tally.rows - (latest or state)[1].learner.tally.rows)
                 latest, is_saved = state, False
                 if save and (began := monotonic()) >= due:
-                    write_model(save, *latest)
+                    write_model(save, Stored(*latest))
                     is_saved, due = True, began + (monotonic() - began) / SAVING_SHARE
     except (InputError, KeyboardInterrupt):
         if save and latest:
             if not is_saved:
-                write_model(save, *latest)
+                write_model(save, Stored(*latest))
             rows = latest[1].learner.tally.rows
-            options.note(f"{save} has learned {rows:,} rows; go on with --resume {save}.")
+            note(f"{save} has learned {rows:,} rows; go on with --resume {save}.")
         raise
     if save and latest and not is_saved:
-        write_model(save, *latest)
+        write_model(save, Stored(*latest))
     return latest
 
 
 def _load(path: str, choices: dict[str, Any]) -> State:
     """A checkpoint, provided that no option on the command line contradicts it."""
-    encoding, checkpoint = read_model(path)
+    encoding, checkpoint, _ = read_model(path)
     if not isinstance(checkpoint, Checkpoint):
         raise InputError(f"{path} is a model from tprd fit, not a checkpoint of a stream.")
     for name, value in choices.items():
@@ -154,8 +158,8 @@ def _check_columns(
     if {table.index(name) for name in drop} & {at, *encoding.locate(table)}:
         raise _conflict("drop")
     if support_file:
-        points = learner.units.standardise(read_support(support_file, encoding, options.note)[1])
-        known = learner.tracker.summary.support
+        points = learner.units.inputs.forward(read_support(support_file, encoding)[1])
+        known = learner.tracker.information.support
         if points.shape != known.shape or not np.allclose(points, known):
             raise _conflict("support")
 

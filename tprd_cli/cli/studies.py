@@ -5,19 +5,23 @@ from collections.abc import Callable
 import click
 import pandas as pd
 
-from tprd_cli.experiments import paper_claims, paper_findings, poster_claims, robustness
-from tprd_cli.experiments.grid import Grid
-from tprd_cli.experiments.records import Records
-from tprd_cli.experiments.study import Study
-from tprd_cli.io.datasets import UnavailableError
-from tprd_cli.report import paper, poster
-from tprd_cli.report import robustness as robust_report
-from tprd_cli.report.section import Section
+from tprd_cli.datasets.loading import UnavailableError
+from tprd_cli.evaluation.grid import Grid
+from tprd_cli.replication.paper import claims as paper
+from tprd_cli.replication.paper import tables as paper_tables
+from tprd_cli.replication.paper.findings import findings as paper_findings
+from tprd_cli.replication.poster import claims as poster
+from tprd_cli.replication.poster import tables as poster_tables
+from tprd_cli.replication.records import Records
+from tprd_cli.replication.robustness import claims as robustness
+from tprd_cli.replication.robustness import tables as robustness_tables
+from tprd_cli.replication.section import Section
+from tprd_cli.replication.study import Study
 
 STUDIES: list[tuple[Study, Callable[[pd.DataFrame], Section]]] = [
-    (paper_claims.STUDY, lambda records: paper.section(paper_findings.findings(records))),
-    (robustness.STUDY, lambda records: robust_report.section(robustness.findings(records))),
-    (poster_claims.STUDY, poster.section),
+    (paper.STUDY, lambda records: paper_tables.section(paper_findings(records))),
+    (robustness.STUDY, lambda records: robustness_tables.section(robustness.findings(records))),
+    (poster.STUDY, poster_tables.section),
 ]
 
 only_option = click.option(

@@ -4,9 +4,9 @@ import click
 
 from tprd_cli.cli import options, studies
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
-from tprd_cli.experiments.grid import Grid
-from tprd_cli.experiments.records import joined
-from tprd_cli.report import overview
+from tprd_cli.evaluation.grid import Grid
+from tprd_cli.replication import overview
+from tprd_cli.replication.records import joined
 
 
 @click.command()

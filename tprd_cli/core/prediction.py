@@ -1,82 +1,184 @@
-"""The predictive distribution."""
+"""The predictive distribution: a weighted mixture of transformed Student-t's."""
 
-from dataclasses import dataclass
-from math import lgamma, log, log1p, pi
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tprd_cli.core.arrays import Array
-from tprd_cli.core.scaling import Scale
+from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.student import Student
+from tprd_cli.core.transforms import FAR, Identity
+from tprd_cli.core.units import TargetUnits
 from tprd_cli.errors import SettingError
+
+NODES = 32  # of the Gauss-Hermite rule for the moments of a transformed t
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """One Student-t for each row; a Gaussian where `dof` is infinite.
+class Component:
+    """For each row, units.inverse(location + scale·z), where z follows `errors`.
 
-    Attributes:
-        mean: the expected value.
-        scale: the scale of a new observation, noise included.
-        curve_scale: the scale of the noise-free curve.
-        dof: the degrees of freedom.
+    A new observation's scale has two parts: that of the noise-free curve, and the noise's.
     """
 
-    mean: Array
-    scale: Array
+    location: Array
     curve_scale: Array
-    dof: float = np.inf
+    noise_scale: Array
+    errors: Student = field(default_factory=Student)
+    units: TargetUnits = field(default_factory=TargetUnits)
+
+    @cached_property
+    def scale(self) -> Array:
+        return np.hypot(self.curve_scale, self.noise_scale)
+
+    def moments(self, scale: Array) -> tuple[Array, Array]:
+        """The mean and the standard deviation, at one of the scales."""
+        centre = self.units.inverse(self.location)
+        if isinstance(self.units.transform, Identity):
+            return centre, self.units.spread * scale * self.errors.sd
+        nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
+        shift, root_square = np.zeros((2, len(centre)))
+        for z, weight in zip(
+            self.errors.from_gaussian(nodes), weights / weights.sum(), strict=True
+        ):
+            deviation = self.units.inverse(self.location + scale * z) - centre
+            shift += weight * deviation
+            root_square = np.hypot(root_square, weight**0.5 * deviation)  # It cannot overflow.
+        share = shift / np.maximum(root_square, np.finfo(float).tiny)
+        return centre + shift, root_square * np.sqrt(np.maximum(1 - share**2, 0.0))
+
+    def quantile(self, probability: float) -> Array:
+        return self.units.inverse(self.location + self.scale * self.errors.quantile(probability))
+
+    def standardised(self, y: Array) -> Array:
+        return ((self.units.forward(y) - self.location) / self.scale).clip(-FAR, FAR)
+
+    def cdf(self, y: Array) -> Array:
+        return self.errors.cdf(self.standardised(y))
+
+    def log_density(self, y: Array) -> Array:
+        of_z = self.errors.log_density(self.standardised(y))
+        return of_z - np.log(self.scale) + self.units.ln_slope(y)
+
+    def take(self, rows: Indices) -> Self:
+        return self._with([np.append(values, np.nan)[rows] for values in self._arrays])
+
+    def followed_by(self, other: Self) -> Self:
+        return self._with(np.hstack([self._arrays, other._arrays]))
+
+    @property
+    def _arrays(self) -> tuple[Array, Array, Array]:
+        return self.location, self.curve_scale, self.noise_scale
+
+    def _with(self, arrays: Sequence[Array] | Array) -> Self:
+        return replace(self, location=arrays[0], curve_scale=arrays[1], noise_scale=arrays[2])
+
+
+@dataclass(frozen=True, repr=False)
+class Prediction:
+    """One distribution for each row, in the target's own units."""
+
+    components: Sequence[Component]
+    weights: Sequence[float] = (1.0,)
+
+    @classmethod
+    def gaussian(cls, mean: Array, sd: Array) -> Self:
+        return cls([Component(mean, 0 * sd, sd)])
+
+    @property
+    def mean(self) -> Array:
+        """The expected value."""
+        return self._moments[0]
 
     @property
     def sd(self) -> Array:
-        """The standard deviation of a new observation."""
-        return self.scale * self._sd_over_scale
+        """The standard deviation of a new observation, noise included."""
+        return self._moments[1]
 
-    @property
+    @cached_property
     def curve_sd(self) -> Array:
         """The standard deviation of the noise-free curve."""
-        return self.curve_scale * self._sd_over_scale
+        return self._pooled([part.moments(part.curve_scale) for part in self.components])[1]
 
     @property
-    def _sd_over_scale(self) -> float:
-        return float((1 - 2 / self.dof) ** -0.5) if self.dof > 2 else np.inf
+    def noise_sd(self) -> Array:
+        """The standard deviation of a new observation about the curve."""
+        own = [part.moments(part.noise_scale)[1] for part in self.components]
+        sd: Array = np.hypot.reduce(np.sqrt(self.weights)[:, None] * own)
+        return sd
+
+    @property
+    def median(self) -> Array:
+        return self.quantile(0.5)
+
+    def quantile(self, probability: float) -> Array:
+        """The value that a new observation stays below with this probability."""
+        _check_probability("probability", probability)
+        own = np.array([part.quantile(probability) for part in self.components])
+        return own[0] if len(own) == 1 else self._solve(probability, own)
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
         """The central interval that holds a new observation with probability `level`."""
-        from scipy.special import stdtrit
+        _check_probability("level", level)
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
-        if not 0 < level < 1:
-            raise SettingError(f"The level must lie between 0 and 1, such as 0.95, not {level}.")
-        half_width = -stdtrit(self._finite_dof, (1 - level) / 2) * self.scale
-        return self.mean - half_width, self.mean + half_width
+    def cdf(self, y: ArrayLike) -> Array:
+        values = np.asarray(y, dtype=float)
+        return np.average([part.cdf(values) for part in self.components], 0, self.weights)
 
-    def cdf(self, y: Array) -> Array:
-        from scipy.special import stdtr
+    def log_density(self, y: ArrayLike) -> Array:
+        values, pairs = np.asarray(y, dtype=float), zip(self.components, self.weights, strict=True)
+        with np.errstate(invalid="ignore"):  # Rows that have no prediction.
+            weighted: list[Array] = [part.log_density(values) + np.log(w) for part, w in pairs]
+            return reduce(np.logaddexp, weighted)
 
-        probability: Array = stdtr(self._finite_dof, (y - self.mean) / self.scale)
-        return probability
+    def take(self, rows: Indices) -> Self:
+        """These rows, in this order; −1 gives a row of NaN."""
+        return replace(self, components=[part.take(rows) for part in self.components])
 
-    def log_density(self, y: Array) -> Array:
-        return t_log_density((y - self.mean) / self.scale, self._finite_dof) - np.log(self.scale)
+    def __len__(self) -> int:
+        return len(self.components[0].location)
 
-    @property
-    def _finite_dof(self) -> float:
-        return min(self.dof, 1e15)  # A Gaussian to rounding.
+    def __repr__(self) -> str:
+        return f"<tprd prediction of {len(self):,} rows>"
 
-    def in_units(self, target: Scale) -> "Prediction":
-        """From standardised units to the target's own."""
-        mean = target.centre + target.spread * self.mean
-        scale, curve_scale = target.spread * self.scale, target.spread * self.curve_scale
-        return Prediction(mean, scale, curve_scale, self.dof)
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        return self._pooled([part.moments(part.scale) for part in self.components])
+
+    def _pooled(self, moments: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        """The law of total variance."""
+        if len(moments) == 1:
+            return moments[0]
+        means, sds = np.array(moments).swapaxes(0, 1)
+        mean = np.average(means, 0, self.weights)
+        return mean, np.hypot.reduce(np.sqrt(self.weights)[:, None] * np.hypot(sds, means - mean))
+
+    def _solve(self, probability: float, own: Array) -> Array:
+        """Newton's method, or bisection where it strays: the answer lies among `own` quantiles."""
+        low, high, found = own.min(axis=0), own.max(axis=0), np.average(own, 0, self.weights)
+        precision = 1e-9 * (high - low)
+        rows = np.flatnonzero(low < high)
+        for _ in range(100):
+            if not len(rows):
+                break
+            some, guess = self.take(rows), found[rows]
+            excess = some.cdf(guess) - probability
+            low[rows[excess < 0]], high[rows[excess >= 0]] = guess[excess < 0], guess[excess >= 0]
+            with np.errstate(over="ignore", invalid="ignore"):
+                newton = guess - excess * np.exp(-some.log_density(guess))
+            is_inside = (low[rows] <= newton) & (newton <= high[rows])
+            found[rows] = np.where(is_inside, newton, low[rows] / 2 + high[rows] / 2)
+            # Newton's step squares the error, so a small one is the last that is needed.
+            is_done = is_inside & (np.abs(excess) < 1e-4 * min(probability, 1 - probability))
+            rows = rows[~is_done & (high[rows] - low[rows] > precision[rows])]
+        quantile: Array = found
+        return quantile
 
 
-def t_log_density(z: Array, dof: float) -> Array:
-    density: Array = -(dof + 1) / 2 * np.log1p(z * z / dof) - t_log_normaliser(dof, 1)
-    return density
-
-
-def t_log_normaliser(nu: float, n: int) -> float:
-    """ln Γ(ν/2) (νπ)^(n/2) / Γ((ν+n)/2), the last term of Tang et al. 2016, Eq. 20."""
-    if nu < 1e5:
-        return lgamma(nu / 2) - lgamma((nu + n) / 2) + n / 2 * log(nu * pi)
-    # The two log-gammas cancel; Stirling's series does not.
-    return n / 2 * (log(2 * pi) + 1) - (nu + n - 1) / 2 * log1p(n / nu) + n / (6 * nu * (nu + n))
+def _check_probability(name: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise SettingError(f"The {name} must lie between 0 and 1, such as 0.95, not {value}.")

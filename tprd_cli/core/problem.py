@@ -1,4 +1,4 @@
-"""Rows and a kernel, with the solver that suits them."""
+"""Rows and a covariance, with the solver that suits them."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.kernels import Kernel
 from tprd_cli.core.kernels.linear import Linear
 from tprd_cli.core.solvers.approximate import approximate_posterior, blocks
@@ -29,19 +30,19 @@ def choose_solver(kernel: Kernel, distinct: int, choice: str) -> str:
     if isinstance(kernel, Linear):
         return "exact"
     if choice == "exact" and distinct > MAX_EXACT_ROWS:
-        gigabytes = 8 * distinct**2 * (1 + kernel.layers) / 1e9
+        gigabytes = 8 * distinct**2 * (1 + kernel.factor_count) / 1e9
         raise InputError(
             f"An exact fit of {distinct:,} distinct rows would need {gigabytes:,.0f} GB of memory: "
             f"the limit is {MAX_EXACT_ROWS:,} rows, so use the approximate solver."
         )
     if choice == "auto":
         return "exact" if distinct <= APPROXIMATE_ABOVE else "approximate"
-    return choice if distinct > BLOCK_ROWS else "exact"  # One block is the whole.
+    return choice if distinct > BLOCK_ROWS else "exact"  # A single block is an exact fit.
 
 
 @dataclass(frozen=True)
 class Problem:
-    kernel: Kernel
+    covariance: Covariance
     rows: Rows
     solver: str = "exact"
 
@@ -54,39 +55,48 @@ class Problem:
         return self.repeats.merged
 
     @property
-    def is_dense(self) -> bool:
-        return self.is_exact and not isinstance(self.kernel, Linear)
-
-    @property
     def is_exact(self) -> bool:
         return self.solver == "exact"
+
+    @property
+    def is_low_rank(self) -> bool:
+        """Whether to work with the columns, since K's rank is well below its size."""
+        rows, columns = self.rows.X.shape
+        return isinstance(self.covariance.kernel, Linear) and 2 * columns < rows
+
+    @property
+    def is_dense(self) -> bool:
+        return self.is_exact and not self.is_low_rank
 
     def threads(self) -> AbstractContextManager[object]:
         return threads_for(len(self.distinct) if self.is_dense else 0)
 
     def exact_solver(self) -> Solver:
-        if isinstance(self.kernel, Linear):
-            return LowRank(self.kernel, self.rows)
-        solver = Dense(self.kernel, self.distinct)
+        kernel = self.covariance.kernel
+        if self.is_low_rank and isinstance(kernel, Linear):
+            return LowRank(self.rows, kernel.membership)
+        solver = Dense(self.distinct, kernel.factor_count)
         return Independent([solver, self.repeats]) if self.repeats.count else solver
 
     def blocks(self, theta: Array, count: int, size: int, seed: int) -> list[Indices]:
         """Indices of distinct rows, which are neighbours as the kernel sees them."""
-        coordinates = self.kernel.coordinates(theta[:-1], self.distinct.X)
-        return blocks(coordinates, count, size, np.random.default_rng(seed))
+        coordinates = self.covariance.at(theta).coordinates(self.distinct.X)
+        return blocks(coordinates, count, min(size, len(coordinates)), np.random.default_rng(seed))
 
     def block_solver(self, blocks: Sequence[Indices]) -> Solver:
         """Takes the blocks as independent, and ignores all other rows."""
-        parts: list[Solver] = [Dense(self.kernel, self.distinct[block]) for block in blocks]
+        factor_count = self.covariance.kernel.factor_count
+        parts: list[Solver] = [Dense(self.distinct[block], factor_count) for block in blocks]
         if self.repeats.count:
-            chosen = np.isin(self.repeats.index, np.concatenate(blocks))
-            parts.append(Repeats(self.rows[np.flatnonzero(chosen)]))
+            parts.append(Repeats(self.rows[np.isin(self.repeats.index, np.concatenate(blocks))]))
         return Independent(parts)
 
     def posterior(self, theta: Array) -> Posterior:
-        kernel = self.kernel
-        if isinstance(kernel, Linear):
-            return LowRankPosterior(lambda X: (kernel.coordinates(theta, X), 0.0), self.rows, theta)
+        process = self.covariance.at(theta)
+        if self.is_low_rank:
+            return LowRankPosterior(lambda X: (process.coordinates(X), 0.0), process, self.rows)
         make = DensePosterior if self.is_exact else approximate_posterior
-        posterior = make(kernel, self.distinct, theta)
-        return RepeatsPosterior(posterior, self.repeats, theta) if self.repeats.count else posterior
+        posterior = make(process, self.distinct)
+        return (
+            RepeatsPosterior(posterior, self.repeats, process) if self.repeats.count else posterior
+        )

@@ -1,15 +1,17 @@
 """What a user may choose about a fit."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Literal
+from typing import Literal, Self
 
-from tprd_cli.core.kernels import parse_kernel
+from tprd_cli.core.kernels import numbered, parse_kernel
 from tprd_cli.errors import SettingError
 
 MODELS = ("gpr", "tprd", "tprk", "robust")
 OPTIMIZERS = ("newton", "gd")
+DEFAULT_KERNEL = "matern52-ard"
 SOLVERS = ("auto", "exact", "approximate")
 
 
@@ -17,7 +19,7 @@ SOLVERS = ("auto", "exact", "approximate")
 class Settings:
     model: str = "tprd"
     nu: float | Literal["auto"] = 10.0
-    kernel: str = "matern52-ard"
+    kernel: str | None = None
     optimizer: str = "newton"
     solver: str = "auto"
     seed: int = 0
@@ -26,7 +28,7 @@ class Settings:
         for name, choices in (("model", MODELS), ("optimizer", OPTIMIZERS), ("solver", SOLVERS)):
             if (choice := getattr(self, name)) not in choices:
                 raise SettingError(f'Unknown {name} "{choice}": choose from {", ".join(choices)}.')
-        parse_kernel(self.kernel)
+        parse_kernel(self.kernel_name)
         nu: object = self.nu
         if nu != "auto" and not (isinstance(nu, Real) and self.offset < float(nu) < math.inf):
             raise SettingError(
@@ -38,6 +40,14 @@ class Settings:
             raise SettingError(f"The seed must be a whole number from 0 up, not {seed}.")
         if self.model == "robust" and self.optimizer == "gd":
             raise SettingError("The robust model needs the newton optimizer, not gd.")
+
+    def with_inputs_numbered(self, number_of: Callable[[str], int]) -> Self:
+        """The core knows a kernel's inputs by their numbers, and the user by their names."""
+        return replace(self, kernel=self.kernel and numbered(self.kernel, number_of))
+
+    @property
+    def kernel_name(self) -> str:
+        return DEFAULT_KERNEL if self.kernel is None else self.kernel
 
     @property
     def has_nu(self) -> bool:

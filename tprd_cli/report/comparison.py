@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tprd_cli.report.formats import Cell, Estimate, Table
+from tprd_cli.report.formats import Cell, Estimate, ResultTable
 
 _COLUMNS = {
     "Rank": "",
@@ -19,7 +19,7 @@ _COLUMNS = {
 }
 
 
-def ranking_table(ranked: Sequence[Mapping[str, Any]], source: str, target: str) -> Table:
+def ranking_table(ranked: Sequence[Mapping[str, Any]], source: str, target: str) -> ResultTable:
     def excess(row: Mapping[str, Any], name: str) -> Cell:
         return None if row["rank"] == 1 else Estimate(**row[name])
 
@@ -32,7 +32,7 @@ def ranking_table(ranked: Sequence[Mapping[str, Any]], source: str, target: str)
         for row in ranked
     ]
     best = ranked[0]
-    return Table(
+    return ResultTable(
         list(_COLUMNS),
         rows,
         f"{target} in {source}: means of {best['splits']} random splits into "

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tprd_cli.errors import SettingError
-from tprd_cli.io.files import atomic_writer
+from tprd_cli.files import atomic_writer
+from tprd_cli.notes import note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,16 +71,14 @@ def figure_bytes(figure: "Figure", file_format: str = "png") -> bytes:
     return content.getvalue()
 
 
-def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> list[str]:
-    """Gives notes for the user."""
+def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
     file_format = figure_format(path)
     with warnings.catch_warnings(record=True, action="always") as caught:
         content = figure_bytes(figure, file_format)
     with atomic_writer(path) as file:
         file.write(content)
     if file_format != "svg" and any("Glyph" in str(warning.message) for warning in caught):
-        return [f"The font of {path} lacks some characters; an .svg figure would show them."]
-    return []
+        note(f"The font of {path} lacks some characters; an .svg figure would show them.")
 
 
 def log_axis(axes: Any, which: str, ticks: list[float]) -> None:

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tprd_cli.api import FittedModel
 from tprd_cli.core.arrays import Array
-from tprd_cli.core.prediction import Prediction
-from tprd_cli.io.training import Training
+from tprd_cli.evaluation.assessment import Assessment
 from tprd_cli.report.figures import BLUE, GREY, RED, drawing
 
 if TYPE_CHECKING:
@@ -18,18 +16,17 @@ _MOST_POINTS = 5000
 _MOST_LABELS = 12
 
 
-def fit_figure(
-    model: FittedModel, training: Training, test: tuple[Array, Prediction] | None = None
-) -> "Figure":
+def fit_figure(assessment: Assessment) -> "Figure":
     """The panels show the test rows if there are any, and otherwise each row left out in turn."""
-    inputs, target = model.encoding.inputs, _short(model.encoding.target)
-    suspect, lines = model.suspect, training.lines
+    encoding, test = assessment.encoding, assessment.test
+    inputs, target = encoding.inputs, _short(encoding.target)
+    suspect, lines = assessment.suspect, assessment.lines
     if len(inputs) == 1 and inputs[0].kind != "category":
         with drawing(7, 4.2) as figure:
-            _curve(figure.subplots(), model, training)
+            _curve(figure.subplots(), assessment)
         return figure
 
-    observed, prediction = test or (training.y, model.leave_one_out())
+    observed, prediction = assessment.observed, assessment.prediction
     if test:
         suspect, lines = np.zeros(len(observed), dtype=bool), np.zeros(len(observed), dtype=int)
     with drawing(8.5, 7) as figure:
@@ -41,30 +38,31 @@ def fit_figure(
         if suspect.any():
             agreement.legend(frameon=True)
 
-        errors = (observed - prediction.mean) / prediction.scale
+        errors = (observed - prediction.mean) / prediction.sd
         _points(residuals, prediction.mean, errors, suspect, lines)
         residuals.axhspan(-1.96, 1.96, color=BLUE, alpha=0.1, lw=0)
         residuals.set(xlabel=f"Predicted {target}", ylabel="Error in standard deviations")
         residuals.set_title("Residuals")
 
         _calibration(calibration, prediction.cdf(observed))
-        _relevance(relevance, model.relevance())
+        _relevance(relevance, dict(zip(encoding.names, assessment.fit.relevance, strict=True)))
     return figure
 
 
-def _curve(axes: Any, model: FittedModel, training: Training) -> None:
-    column, x = model.encoding.inputs[0], training.values[:, 0]
+def _curve(axes: Any, assessment: Assessment) -> None:
+    fit, encoding = assessment.fit, assessment.encoding
+    column, x = encoding.inputs[0], fit.X[fit.places, 0]
     margin = 0.03 * np.ptp(x)
     grid = np.linspace(x.min() - margin, x.max() + margin, 600)
-    curve = model.predictor.predict(model.encoding.expand(grid[:, None]))
+    curve = fit.predict(grid[:, None])
     band = curve.interval(0.95)
     axes.fill_between(grid, *band, color=BLUE, alpha=0.15, lw=0, label="95% interval")
     axes.plot(grid, curve.mean, color=BLUE, label="Predicted mean", zorder=3)
-    _points(axes, x, training.y, model.suspect, training.lines, colour="black")
+    _points(axes, x, assessment.y, assessment.suspect, assessment.lines, colour="black")
     if column.kind == "date":
         axes.xaxis_date()  # Matplotlib, too, counts days from 1970.
         axes.figure.autofmt_xdate()
-    axes.set(xlabel=_short(column.name), ylabel=_short(model.encoding.target))
+    axes.set(xlabel=_short(column.name), ylabel=_short(encoding.target))
     axes.legend(frameon=True)
 
 

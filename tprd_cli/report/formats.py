@@ -25,7 +25,7 @@ Cell = str | int | float | Estimate | None
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     """Numbers are shown with `digits`, one format or one per column. CSV keeps 10 digits."""
 
     header: Sequence[str]
@@ -107,10 +107,10 @@ class Table:
         return tabulate(rows, header, style, disable_numparse=True, colalign=alignment)
 
 
-RENDERERS: dict[str, Callable[[Table], str]] = {
-    ".md": Table.markdown,
-    ".csv": Table.csv,
-    ".tex": Table.latex,
+RENDERERS: dict[str, Callable[[ResultTable], str]] = {
+    ".md": ResultTable.markdown,
+    ".csv": ResultTable.csv,
+    ".tex": ResultTable.latex,
 }
 
 

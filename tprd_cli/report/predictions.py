@@ -1,8 +1,8 @@
 """Predictions as CSV, beside the cells that they are for."""
 
 from tprd_cli.core.prediction import Prediction
-from tprd_cli.io.cells import canonical
-from tprd_cli.io.table import Table
+from tprd_cli.reading.cells import canonical
+from tprd_cli.reading.table import Table
 from tprd_cli.report.formats import csv_text
 
 RESULTS = ["mean", "sd", "lower", "upper", "curve_sd"]

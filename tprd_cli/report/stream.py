@@ -1,13 +1,14 @@
 """What `tprd stream` prints."""
 
+import math
 from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
-from tprd_cli.io.cells import quoted
-from tprd_cli.io.encoding import Encoding
-from tprd_cli.io.table import counted, listed
-from tprd_cli.report.formats import Table
+from tprd_cli.encoding.encoding import Encoding
+from tprd_cli.reading.cells import quoted
+from tprd_cli.reading.table import counted, listed
+from tprd_cli.report.formats import ResultTable
 from tprd_cli.stream.learner import UNSCORED, Learner
 
 Record = dict[str, Any]
@@ -15,6 +16,12 @@ Record = dict[str, Any]
 
 def stream_record(encoding: Encoding, learner: Learner) -> Record:
     settings, score, tally = learner.settings, learner.score, learner.tally
+    scores = {
+        "nmse": score.nmse,
+        "mnlp": score.nlpd,
+        "rmse": score.rmse,
+        "coverage": score.coverage,
+    }
     return {
         "model": settings.model,
         "kernel": settings.kernel,
@@ -24,13 +31,10 @@ def stream_record(encoding: Encoding, learner: Learner) -> Record:
         "rows": tally.rows,
         "gated": tally.outliers if settings.gate else 0,
         "scored": score.rows,
-        "nmse": score.nmse,
-        "mnlp": score.mnlp,
-        "rmse": score.rmse,
-        "coverage": score.coverage,
+        **{name: None if math.isnan(value) else value for name, value in scores.items()},
         "noise_sd": learner.noise_sd,
         "particles": len(learner.tracker.thetas),
-        "support": len(learner.tracker.summary.support),
+        "support": len(learner.tracker.information.support),
         "hyperparameters": learner.hyperparameters,
     }
 
@@ -48,13 +52,13 @@ def stream_summary(record: Record) -> str:
     row = [record[name] for name in ("scored", "nmse", "rmse", "mnlp", "coverage")]
     header = ["Rows scored", "NMSE", "RMSE", "MNLP", "In 95% interval"]
     note = "Each batch was scored before it was learned. Predicting the mean gives NMSE 1."
-    return Table(header, [row], heading, note, [",", ".4g", ".4g", ".4g", ".1%"]).text()
+    return ResultTable(header, [row], heading, note, [",", ".4g", ".4g", ".4g", ".1%"]).text()
 
 
 def stream_notes(names: Sequence[str], learner: Learner) -> list[str]:
     """What may have made the result worse than it could be."""
     notes = []
-    outliers, support = learner.tally.outliers, len(learner.tracker.summary.support)
+    outliers, support = learner.tally.outliers, len(learner.tracker.information.support)
     if not learner.score.rows:
         notes.append(
             f"Nothing was scored, as that takes a batch after the first {UNSCORED} rows; "

@@ -2,15 +2,41 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from tprd_cli.io.cells import quoted
-from tprd_cli.io.table import counted, listed
-from tprd_cli.report.formats import Cell, Table
+from tprd_cli.core.fit import Fit
+from tprd_cli.core.problem import MAX_EXACT_ROWS
+from tprd_cli.reading.cells import quoted
+from tprd_cli.reading.table import counted, listed
+from tprd_cli.report.formats import Cell, ResultTable
 
 Record = dict[str, Any]
 
 _LABELS = {"ln_": "ln ", "ell": "ℓ", "sigma": "σ", "mse": "MSE", "iterations": "Iterations"}
+
+
+def fit_notes(fit: Fit) -> Iterator[str]:
+    settings, leader, rows = fit.settings, fit.leader, len(fit.y)
+    if copies := len(fit.places) - rows:
+        are = (
+            "row is an exact copy of another" if copies == 1 else "rows are exact copies of others"
+        )
+        yield f"{copies:,} {are}; copies count once, as they say nothing of the noise."
+    if not leader.problem.is_exact:
+        can_be_exact = settings.solver == "auto" and rows <= MAX_EXACT_ROWS
+        override = "; --solver exact overrides it" * can_be_exact
+        yield f"Used the approximate solver on {rows:,} rows{override}."
+    if settings.has_nu and settings.nu == "auto" and math.isinf(leader.errors.nu):
+        has_scale = leader.problem.covariance.scale_direction is not None
+        reason = ", as always with a free amplitude" * has_scale
+        yield f"The likeliest nu is infinite{reason}: the model is GPR."
+    if fit.is_constant:
+        yield f"The target is constant, so every prediction is {leader.target.centre:g}."
+    elif not fit.has_signal and fit.has_enough_rows:
+        yield "No signal: the inputs explain the target no better than chance would."
+    elif not fit.has_signal:
+        yield f"Too few rows to tell: among {rows:,}, chance could explain the target as well."
 
 
 def fit_summary(record: Record) -> str:
@@ -23,8 +49,7 @@ def fit_summary(record: Record) -> str:
         advice = (
             "This model discounts suspect rows; tprd outliers lists them."
             if record["model"] == "robust"
-            else "A bad row distorts this fit, and can cast suspicion on good ones.\n"
-            "tprd outliers tells them apart, and --model robust discounts the bad."
+            else "Bad rows distort this fit; --model robust resists them."
         )
         parts.append(f"{counted(len(rows), 'suspect row')}: {lines}.\n{advice}\n")
     return "\n".join(parts)
@@ -42,16 +67,19 @@ def paper_summary(record: Record) -> str:
     note = f"Standardised units; the MSE is over {counted(record['n_test'], 'test row')}."
     if record["published"]:
         note += " The paper used another split, and counts iterations of --optimizer gd."
-    parts = [_heading(record), Table(["", *_labels(ours)], rows, note=note, digits=".4f").text()]
+    parts = [
+        _heading(record),
+        ResultTable(["", *_labels(ours)], rows, note=note, digits=".4f").text(),
+    ]
     if vectors:
         by_input = list(zip(record["inputs"], *vectors.values(), strict=True))
-        parts.append(Table(["Input", *_labels(vectors)], by_input, digits=".4f").text())
+        parts.append(ResultTable(["Input", *_labels(vectors)], by_input, digits=".4f").text())
     return "\n".join(parts)
 
 
-def outlier_table(outliers: list[Record]) -> Table:
+def outlier_table(outliers: list[Record]) -> ResultTable:
     header = ["row", "observed", "expected", "probability"]
-    return Table(header, [[outlier[name] for name in header] for outlier in outliers])
+    return ResultTable(header, [[outlier[name] for name in header] for outlier in outliers])
 
 
 def outlier_summary(outliers: list[Record], data: str, target: str, rows: int) -> str:
@@ -59,7 +87,7 @@ def outlier_summary(outliers: list[Record], data: str, target: str, rows: int) -
         return f"No suspect values of {quoted(target)} among the {rows:,} rows of {data}.\n"
     # Enough digits to tell the expected value from the observed one, whatever their offset.
     ratio = max(abs(o["expected"]) / (abs(o["observed"] - o["expected"]) or 1) for o in outliers)
-    return Table(
+    return ResultTable(
         ["Line", "Observed", "Expected", "Probability"],
         outlier_table(outliers).rows,
         title=f"{counted(len(outliers), 'suspect value')} of {quoted(target)} among the "
@@ -81,6 +109,7 @@ def _heading(record: Record) -> str:
 
 def _scores(record: Record) -> str:
     method = counted(record["n_test"], "test row") if record["n_test"] else "Leave-one-out"
+    noise_sd = record["noise_sd"] or math.inf
     compared = {
         "This model": record,
         "This model, but for suspect rows": record["without_suspects"],
@@ -91,10 +120,10 @@ def _scores(record: Record) -> str:
         for name, scores in compared.items()
         if scores
     ]
-    return Table(
+    return ResultTable(
         [method, "RMSE", "Median error", "Inside 95% interval"],
         rows,
-        note=f"Noise sd: {record['noise_sd']:.4g}. Errors and noise are in the target's units.",
+        note=f"Noise sd: {noise_sd:.4g}. Errors and noise are in the target's units.",
         digits=["", ".4g", ".4g", ".1%"],
     ).text()
 
@@ -107,10 +136,11 @@ def _relevance(record: Record) -> str:
         if name not in record["minor_inputs"]
     ]
     minor = list(map(quoted, record["minor_inputs"]))
-    note = f"Little effect, if any: {listed(minor, 20)}." if minor else ""
+    verdict = "Little effect, if any" if record["enough_rows"] else "Too few rows to tell"
+    note = f"{verdict}: {listed(minor, 20)}." if minor else ""
     if not rows:
         return note + "\n"
-    return Table(["Input", "Relevance", ""], rows, note=note, digits=".2f").text()
+    return ResultTable(["Input", "Relevance", ""], rows, note=note, digits=".2f").text()
 
 
 def _labels(values: Record) -> list[str]:

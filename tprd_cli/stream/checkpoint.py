@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, Self
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.prediction import Prediction
-from tprd_cli.core.scaling import Scale
+from tprd_cli.core.scores import Score
+from tprd_cli.core.transforms import Standardiser
+from tprd_cli.core.units import TargetUnits
+from tprd_cli.stream.information import InformationState
 from tprd_cli.stream.learner import Learner, Tally
-from tprd_cli.stream.score import Score
 from tprd_cli.stream.settings import StreamSettings
-from tprd_cli.stream.summary import Summary
 from tprd_cli.stream.tracker import Tracker
 from tprd_cli.stream.tuning import Reservoir, Units
 
@@ -73,20 +74,20 @@ def _state(learner: Learner) -> State:
     tracker, units = learner.tracker, learner.units
     values = {
         "settings": asdict(learner.settings),
-        "target": asdict(units.target),
+        "target": {"centre": units.target.centre, "spread": units.target.spread},
         "capacity": tracker.capacity,
         "age": tracker.age,
-        "resolution": tracker.summary.resolution,
+        "resolution": tracker.information.resolution,
         "score": asdict(learner.score),
         "tally": asdict(learner.tally),
     }
     arrays = vars(learner.reservoir) | {
         "groups": learner.groups,
-        "centre": units.centre,
-        "spread": units.spread,
+        "centre": units.inputs.centre,
+        "spread": units.inputs.spread,
         "thetas": tracker.thetas,
-        "support": tracker.summary.support,
-        "root": tracker.summary.root,
+        "support": tracker.information.support,
+        "root": tracker.information.root,
         "span_at_fit": learner.span_at_fit,
         "beyond": learner.beyond,
         "recent": learner.recent,
@@ -96,16 +97,16 @@ def _state(learner: Learner) -> State:
 
 def _learner(values: dict[str, Any], arrays: dict[str, Any]) -> Learner:
     settings, groups = StreamSettings(**values["settings"]), arrays["groups"]
-    summary = Summary(arrays["support"], arrays["root"], values["resolution"])
-    size = len(summary.support)
-    if summary.root.shape != (size + 1, size + 1) or groups.max() >= len(groups):
+    information = InformationState(arrays["support"], arrays["root"], values["resolution"])
+    size = len(information.support)
+    if information.root.shape != (size + 1, size + 1) or groups.max() >= len(groups):
         raise ValueError("The arrays do not belong together.")
     kernel = make_kernel(settings.kernel, groups)
     return Learner(
         settings,
         groups,
-        Units(arrays["centre"], arrays["spread"], Scale(**values["target"])),
-        Tracker(kernel, arrays["thetas"], summary, values["capacity"], values["age"]),
+        Units(Standardiser(arrays["centre"], arrays["spread"]), TargetUnits(**values["target"])),
+        Tracker(kernel, arrays["thetas"], information, values["capacity"], values["age"]),
         Reservoir(arrays["X"], arrays["y"], arrays["keys"], arrays["extent"]),
         arrays["span_at_fit"],
         arrays["beyond"],

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.kernels import Hyperparameters, make_kernel
-from tprd_cli.core.prediction import Prediction
-from tprd_cli.core.scaling import Scale
+from tprd_cli.core.prediction import Component, Prediction
+from tprd_cli.core.scores import Score
 from tprd_cli.core.threads import threads_for
-from tprd_cli.stream.score import Score
+from tprd_cli.core.transforms import Standardiser
+from tprd_cli.core.units import TargetUnits
+from tprd_cli.stream.information import InformationState
+from tprd_cli.stream.process import Particle
 from tprd_cli.stream.settings import StreamSettings
-from tprd_cli.stream.summary import Summary
 from tprd_cli.stream.tracker import Tracker
 from tprd_cli.stream.tuning import SAMPLE, Reservoir, Units, tune
 
@@ -23,7 +25,7 @@ GROWTH = 1.5  # of the rows in the warm-up, or of an input's range later, that c
 SURPRISE = 1.75  # A typical error of this many standard deviations calls for one too.
 RECENT = 50  # rows that say what error is typical
 GATE, GROSS = 3.5, 6.0  # typical errors beyond which a row is gated, or else reported
-BLURRED = 0.1  # of σ²: a row that the support misses by more is learned again after a fit
+RELEARN_ABOVE = 0.1  # of σ²: a row that the support misses by more is learned again after a fit
 START_SPREAD = 0.1  # of the particles around a fitted θ
 CHUNK = 1000  # rows predicted at once
 
@@ -65,19 +67,21 @@ class Learner:
         kernel, zeros = make_kernel(settings.kernel, groups), np.zeros(len(groups))
         particles = settings.particles if settings.model == "mpgp" else 1
         thetas = np.zeros((particles, len(kernel.names) + 1))  # until the first batch is fitted
-        summary = Summary.empty(zeros[None] if support is None else support)
-        tracker = Tracker(kernel, thetas, summary, settings.support if support is None else None)
-        units = Units(zeros, zeros + 1, Scale(0.0, 1.0))
+        information = InformationState.empty(zeros[None] if support is None else support)
+        tracker = Tracker(
+            kernel, thetas, information, settings.support if support is None else None
+        )
+        units = Units(Standardiser(zeros, zeros + 1), TargetUnits())
         beyond = np.zeros(groups.max() + 1)
         return cls(settings, groups, units, tracker, Reservoir.empty(len(groups)), zeros, beyond)
 
     def predict(self, X: Array) -> Prediction:
-        with threads_for(len(self.tracker.summary.support)):
+        with threads_for(len(self.tracker.information.support)):
             chunks = np.split(X, range(CHUNK, len(X), CHUNK))
-            curves = [self.tracker.posterior.curve(self.units.standardise(x)) for x in chunks]
+            curves = [self.tracker.posterior.curve(self.units.inputs.forward(x)) for x in chunks]
         mean, variance = np.hstack(curves)
-        sd = np.sqrt(variance + self.tracker.prior.noise)
-        return Prediction(mean, sd, np.sqrt(variance)).in_units(self.units.target)
+        noise = np.full(len(X), math.sqrt(self.tracker.particle.noise))
+        return Prediction([Component(mean, np.sqrt(variance), noise, units=self.units.target)])
 
     def learn(self, X: Array, y: Array) -> Self:
         """Scores each batch of these rows, then learns from it."""
@@ -94,19 +98,21 @@ class Learner:
         growth = np.bincount(groups) - np.bincount(self.groups)
         places = np.repeat(np.cumsum(np.bincount(self.groups)), growth)
 
-        def pad(values: Array, fill: float = 0.0) -> Array:
+        def pad(values: Array | float, fill: float = 0.0) -> Array:
             return np.insert(values, places, fill, axis=-1)
 
-        units, summary, sample = self.units, self.tracker.summary, self.reservoir
+        inputs, information, sample = self.units.inputs, self.tracker.information, self.reservoir
         tracker = replace(
             self.tracker,
             kernel=make_kernel(self.settings.kernel, groups),
-            summary=replace(summary, support=pad(summary.support)),
+            information=replace(information, support=pad(information.support)),
         )
         return replace(
             self,
             groups=groups,
-            units=Units(pad(units.centre), pad(units.spread, 1.0), units.target),
+            units=Units(
+                Standardiser(pad(inputs.centre), pad(inputs.spread, 1.0)), self.units.target
+            ),
             tracker=tracker,
             reservoir=replace(sample, X=pad(sample.X), extent=pad(sample.extent)),
             span_at_fit=pad(self.span_at_fit),
@@ -115,12 +121,11 @@ class Learner:
     @property
     def hyperparameters(self) -> Hyperparameters:
         """The particles' mean, in standardised units."""
-        theta = self.tracker.prior.theta
-        return self.tracker.kernel.describe(theta[:-1]) | {"ln_sigma": float(theta[-1])}
+        return self.tracker.particle.process.hyperparameters
 
     @property
     def noise_sd(self) -> float:
-        return self.units.target.spread * math.sqrt(self.tracker.prior.noise)
+        return self.units.target.spread * math.sqrt(self.tracker.particle.noise)
 
     @property
     def lost_detail(self) -> float:
@@ -128,8 +133,8 @@ class Learner:
 
         Noise below a tenth of the target's standard deviation counts as that much.
         """
-        lost = self.tracker.unexplained(self.units.standardise(self.reservoir.X))
-        return float(lost.mean()) / max(self.tracker.prior.noise, 0.1**2)
+        lost = self.tracker.unexplained(self.units.inputs.forward(self.reservoir.X))
+        return float(lost.mean()) / max(self.tracker.particle.noise, 0.1**2)
 
     def _learn_batch(self, X: Array, y: Array) -> Self:
         rng = np.random.default_rng([self.settings.seed, self.tally.batches])
@@ -151,7 +156,7 @@ class Learner:
 
         tracker, believed = self.tracker, self._believed(suspect)
         if believed.any():
-            X, y = self.units.standardise(X[believed]), self.units.target.apply(y[believed])
+            X, y = self.units.inputs.forward(X[believed]), self.units.target.forward(y[believed])
             tracker = tracker.update(X, y, rng)
         tally = replace(tally, outliers=tally.outliers + int(suspect.sum()))
         return replace(new, tracker=tracker, tally=tally)
@@ -164,7 +169,7 @@ class Learner:
         # Judged against its neighbours in time, a change of level is not gated for ever.
         suspect = errors > _typical(recent) * (GATE if self.settings.gate else GROSS)
         kept = self._believed(suspect)
-        score = self.score.plus(y[kept], prediction.mean[kept], prediction.sd[kept])
+        score = self.score.plus(y[kept], prediction.take(np.flatnonzero(kept)))
         low, high = self.reservoir.extent
         beyond = self.beyond + np.bincount(self.groups, (X.clip(low, high) != X).sum(axis=0))
         return replace(self, recent=recent, score=score, beyond=beyond), suspect
@@ -176,24 +181,30 @@ class Learner:
         """Fits a sample of the past and the `fresh` rows after it, then learns what is new."""
         units, theta, suspect = tune(X, y, self.groups, self.settings)
         old, tally = self.tracker, self.tally
-        support = units.standardise(self.units.restore(old.summary.support))
+        support = units.inputs.forward(self.units.inputs.inverse(old.information.support))
         if len(y) == tally.rows:  # The sample is the whole stream, so nothing is lost by replay.
             fresh, tally = len(y), replace(tally, outliers=0)
-            summary = Summary.empty(units.standardise(X[:1]) if old.capacity else support)
+            information = InformationState.empty(
+                units.inputs.forward(X[:1]) if old.capacity else support
+            )
         else:
             before, after = self.units.target, units.target
             stretch = after.spread / before.spread
             # Rows learned under too little noise must not outweigh the rest.
-            trust = min(1.0, float(np.exp(old.prior.theta[-1] - theta[-1])) / stretch)
+            trust = min(
+                1.0, math.sqrt(old.particle.noise / Particle(old.kernel, theta).noise) / stretch
+            )
             shift = (after.centre - before.centre) / before.spread
-            summary = old.summary.rescaled(support, shift, stretch, trust)
+            information = old.information.rescaled(support, shift, stretch, trust)
 
         jitter = START_SPREAD * rng.standard_normal(old.thetas.shape)
-        tracker = replace(old, thetas=theta + jitter - jitter.mean(axis=0), summary=summary, age=0)
-        X, y = units.standardise(X), units.target.apply(y)
+        tracker = replace(
+            old, thetas=theta + jitter - jitter.mean(axis=0), information=information, age=0
+        )
+        X, y = units.inputs.forward(X), units.target.forward(y)
         unlearned = np.arange(len(y)) >= len(y) - fresh
         if tracker.has_room:  # The old θ may have seen no need for detail that the new one sees.
-            unlearned |= tracker.unexplained(X) > BLURRED * tracker.prior.noise
+            unlearned |= tracker.unexplained(X) > RELEARN_ABOVE * tracker.particle.noise
         if (rows := unlearned & self._believed(suspect)).any():
             tracker = tracker.absorb(X[rows], y[rows])
         outliers = tally.outliers + int(suspect[-fresh:].sum())

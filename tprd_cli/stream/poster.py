@@ -13,7 +13,7 @@ from tprd_cli.core.arrays import Array
 from tprd_cli.core.kernels import Kernel
 from tprd_cli.core.linalg import invert_triangle
 from tprd_cli.stream.particles import move, normalise, resample
-from tprd_cli.stream.prior import Prior, factorise, log_normal, whiten
+from tprd_cli.stream.process import Particle, factorise, log_normal, whiten
 
 
 @dataclass(frozen=True)
@@ -25,26 +25,26 @@ class Belief:
 
 
 def kalman_step(
-    prior: Prior, belief: Belief, S: Array, fixed: int, X: Array, y: Array
+    particle: Particle, belief: Belief, S: Array, fixed: int, X: Array, y: Array
 ) -> tuple[Belief, float]:
     """The belief at [S[:fixed]; X] after seeing y, and ln p(y | past batches, θ).
 
     The poster's transition leaves f(Z) as it is, and its observation picks f(X) out of the state,
     so only the blocks that involve X need computing.
     """
-    A, Q = prior.conditional(S, X)
+    A, Q = particle.conditional(S, X)
     W = A @ belief.covariance
-    L = factorise(Q + W @ A.T, prior.noise)  # of E, the innovation's covariance
+    L = factorise(Q + W @ A.T, particle.noise)  # of E, the innovation's covariance
     inverse_root = np.tril(invert_triangle(L.copy("F")))
     white = inverse_root @ (y - A @ belief.mean)
-    gain, shrink = inverse_root @ W[:, :fixed], prior.noise * inverse_root
+    gain, shrink = inverse_root @ W[:, :fixed], particle.noise * inverse_root
 
     mean = np.concatenate([belief.mean[:fixed] + white @ gain, y - white @ shrink])
     P = np.empty((len(mean), len(mean)))
     P[:fixed, :fixed] = belief.covariance[:fixed, :fixed] - gain.T @ gain
     P[fixed:, :fixed] = shrink.T @ gain
     P[:fixed, fixed:] = P[fixed:, :fixed].T
-    P[fixed:, fixed:] = prior.noise * np.eye(len(y)) - shrink.T @ shrink
+    P[fixed:, fixed:] = particle.noise * np.eye(len(y)) - shrink.T @ shrink
     return Belief(mean, P), log_normal(L, white)
 
 
@@ -61,14 +61,16 @@ class PosterFilter:
 
     @classmethod
     def start(cls, kernel: Kernel, thetas: Array, Z: Array) -> Self:
-        beliefs = tuple(Belief(np.zeros(len(Z)), Prior(kernel, t).covariance(Z)) for t in thetas)
+        beliefs = tuple(Belief(np.zeros(len(Z)), Particle(kernel, t).covariance(Z)) for t in thetas)
         return cls(kernel, thetas, normalise(np.zeros(len(thetas))), beliefs, Z, len(Z))
 
     def update(self, X: Array, y: Array, rng: np.random.Generator) -> Self:
         parents = resample(self.weights, rng)
         thetas = move(self.thetas[parents], rng) if len(parents) > 1 else self.thetas
         steps = [
-            kalman_step(Prior(self.kernel, theta), self.beliefs[parent], self.S, self.fixed, X, y)
+            kalman_step(
+                Particle(self.kernel, theta), self.beliefs[parent], self.S, self.fixed, X, y
+            )
             for theta, parent in zip(thetas, parents, strict=True)
         ]
         beliefs, log_weights = zip(*steps, strict=True)
@@ -78,7 +80,7 @@ class PosterFilter:
 
     @property
     def noise(self) -> float:
-        return float(self.weights @ np.exp(2 * self.thetas[:, -1]))
+        return float(self.weights @ [Particle(self.kernel, theta).noise for theta in self.thetas])
 
     def estimate(self) -> tuple[Array, Array]:
         """The mixture's mean and variance of f at Z."""
@@ -91,7 +93,7 @@ class PosterFilter:
         """The mixture's mean of f at any inputs."""
         mean = np.zeros(len(X))
         for theta, weight, belief in zip(self.thetas, self.weights, self.beliefs, strict=True):
-            prior = Prior(self.kernel, theta)
-            L = factorise(prior.covariance(self.S))
-            mean += weight * whiten(L, belief.mean) @ whiten(L, prior.cross(self.S, X))
+            particle = Particle(self.kernel, theta)
+            L = factorise(particle.covariance(self.S))
+            mean += weight * whiten(L, belief.mean) @ whiten(L, particle.cross(self.S, X))
         return mean

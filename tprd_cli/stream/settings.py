@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral
 
-from tprd_cli.core.settings import Settings
+from tprd_cli.core.settings import DEFAULT_KERNEL, Settings
 from tprd_cli.errors import SettingError
 
 MODELS = ("mpgp", "kfgp")
@@ -18,7 +18,7 @@ class StreamSettings:
     """`support` is the most points that may be chosen from the data; kfgp has no particles."""
 
     model: str = "mpgp"
-    kernel: str = Settings.kernel
+    kernel: str = DEFAULT_KERNEL
     batch_size: int = 100
     particles: int = 10
     support: int = 700

@@ -8,9 +8,9 @@ import numpy as np
 
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.kernels import Kernel
+from tprd_cli.stream.information import InformationState, SupportPosterior
 from tprd_cli.stream.particles import move, normalise, resample
-from tprd_cli.stream.prior import Prior
-from tprd_cli.stream.summary import Posterior, Summary
+from tprd_cli.stream.process import Particle
 
 # A floor under the cloud's spread, since a cloud of clones could never move again. It sinks as
 # batches arrive: wide to escape a bad start, then narrow so that θ does not jitter.
@@ -23,41 +23,41 @@ class Tracker:
 
     kernel: Kernel
     thetas: Array
-    summary: Summary
+    information: InformationState
     capacity: int | None
     age: int = 0  # moves since `thetas` were set
 
     @cached_property
-    def prior(self) -> Prior:
+    def particle(self) -> Particle:
         """At the cloud's mean, the poster's θ̂."""
-        return Prior(self.kernel, self.thetas.mean(axis=0))
+        return Particle(self.kernel, self.thetas.mean(axis=0))
 
     @cached_property
-    def posterior(self) -> Posterior:
-        return self._posterior_under(self.prior)
+    def posterior(self) -> SupportPosterior:
+        return self._posterior_under(self.particle)
 
     @cached_property
     def _observations(self) -> tuple[Array, Array]:
-        return self.summary.observations(self.prior)
+        return self.information.observations(self.particle)
 
-    def _posterior_under(self, prior: Prior) -> Posterior:
-        return Posterior(prior, self.summary.support, *self._observations)
+    def _posterior_under(self, particle: Particle) -> SupportPosterior:
+        return SupportPosterior(particle, self.information.support, *self._observations)
 
     @property
     def has_room(self) -> bool:
         """Whether the support holds all the points that θ has asked for."""
-        return self.capacity is not None and not self.summary.resolution
+        return self.capacity is not None and not self.information.resolution
 
     def unexplained(self, X: Array) -> Array:
         """The variance of f at each row that even exact values at the support would leave."""
-        return self.prior.conditional(self.summary.support, X)[1].diagonal()
+        return self.particle.conditional(self.information.support, X)[1].diagonal()
 
     def update(self, X: Array, y: Array, rng: np.random.Generator) -> Self:
         if len(self.thetas) == 1:
             return self.absorb(X, y)
         floor = max(FIRST_FLOOR / (1 + self.age / HALVING_AGE), LAST_FLOOR)
         thetas = move(self.thetas, rng, floor)
-        posteriors = (self._posterior_under(Prior(self.kernel, theta)) for theta in thetas)
+        posteriors = (self._posterior_under(Particle(self.kernel, theta)) for theta in thetas)
         # The past counts too: once f is well known, a batch alone lets the kernel's θ wander off.
         fitness = [each.log_evidence + each.log_likelihood(X, y) for each in posteriors]
         weights = normalise(np.array(fitness))
@@ -65,4 +65,6 @@ class Tracker:
 
     def absorb(self, X: Array, y: Array) -> Self:
         """Learns f from a batch, and leaves θ as it is."""
-        return replace(self, summary=self.summary.with_rows(self.prior, X, y, self.capacity))
+        return replace(
+            self, information=self.information.with_rows(self.particle, X, y, self.capacity)
+        )

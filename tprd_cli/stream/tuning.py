@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.fitted import Fit
+from tprd_cli.core.fit import Fit
 from tprd_cli.core.fitting import fit
-from tprd_cli.core.scaling import FAR, Scale
+from tprd_cli.core.transforms import Standardiser
+from tprd_cli.core.units import InputUnits, TargetUnits
 from tprd_cli.stream.settings import StreamSettings
 
 SAMPLE = 600  # rows
-FAINT = 0.1  # the least amplitude that a stream starts with, in units of σ
+LEAST_AMPLITUDE = 0.1  # that a stream starts with, in units of σ
 
 
 @dataclass(frozen=True)
@@ -50,60 +51,36 @@ class Reservoir:
 class Units:
     """The standardisation in which a filter works."""
 
-    centre: Array
-    spread: Array
-    target: Scale
+    inputs: Standardiser
+    target: TargetUnits
 
     @classmethod
     def of(cls, X: Array, y: Array, groups: Indices) -> Self:
-        """A one-hot block, which is a group of several columns, stays as it is."""
-        is_block = np.bincount(groups)[groups] > 1
-        scales = [Scale(0, 1) if b else _bulk(x) for x, b in zip(X.T, is_block, strict=True)]
-        centre, spread = np.array([(each.centre, each.spread) for each in scales], float).T
-        return cls(centre, spread, Scale.of(y))
-
-    def standardise(self, X: Array) -> Array:
-        with np.errstate(over="ignore"):
-            standard: Array = ((X - self.centre) / self.spread).clip(-FAR, FAR)
-        return standard
-
-    def restore(self, X: Array) -> Array:
-        return self.centre + self.spread * X
+        """The extreme inputs are clipped, or one wild reading would squeeze the others together."""
+        tame = X.clip(*np.quantile(X, [0.02, 0.98], axis=0, method="nearest"))
+        inputs = Standardiser.of(np.where(tame.min(axis=0) < tame.max(axis=0), tame, X), groups)
+        return cls(inputs, TargetUnits.of(y))
 
 
 def tune(
     X: Array, y: Array, groups: Indices, settings: StreamSettings
 ) -> tuple[Units, Array, NDArray[np.bool_]]:
     """Units, the θ of maximum likelihood in them, and which rows look like gross outliers."""
-    rows = np.arange(len(y))
-
-    def fitted(model: str, rows: Indices) -> tuple[Units, Array, Fit]:
-        rows = np.resize(rows, max(len(rows), 2))  # A stream may open with a single row.
-        units = Units.of(X[rows], y[rows], groups)
-        found = fit(units.standardise(X[rows]), y[rows], settings.for_fit(model), groups=groups)
-        return Units(units.centre, units.spread, found.target), _receptive(found, y[rows]), found
-
-    units, theta, found = fitted("robust" if settings.gate else "gpr", rows)
-    suspect = found.outlier_probability[: len(y)] > 0.5
-    if settings.gate:
-        units, theta, found = fitted("gpr", rows[~suspect])
-    return units, theta, suspect
+    suspect = np.zeros(len(y), dtype=bool)
+    if len(y) > 2:
+        suspect = fit(X, y, settings.for_fit("robust"), groups=groups).discounted
+    rows = np.flatnonzero(~suspect) if settings.gate else np.arange(len(y))
+    rows = np.resize(rows, max(len(rows), 2))  # A stream may open with a single row.
+    inputs = Units.of(X[rows], y[rows], groups).inputs
+    found = fit(X[rows], y[rows], settings.for_fit("gpr"), groups=groups, inputs=InputUnits(inputs))
+    return Units(inputs, found.leader.target), _with_signal(found), suspect
 
 
-def _bulk(values: Array) -> Scale:
-    """A wild reading must not squeeze all the others into one point."""
-    tame = values.clip(*np.quantile(values, [0.02, 0.98], method="nearest"))
-    return Scale.of(tame if np.ptp(tame) else values)
-
-
-def _receptive(found: Fit, y: Array) -> Array:
+def _with_signal(found: Fit) -> Array:
     """θ, but never without a signal: one too faint for the sample may show in the whole stream."""
-    kernel, rows = found.problem.kernel, found.problem.rows
-    pairs = found.target.apply(np.column_stack([y, found.leave_one_out().mean]))
-    observed, predicted = np.unique(pairs, axis=0).T  # As in the fit, copies of a row count once.
-    if (
-        kernel.scaling is None
-        or np.mean((observed - predicted) ** 2) < (1 - FAINT**2) * observed.var()
-    ):
-        return found.theta
-    return np.append(kernel.starts(rows.X, rows.y)[0] + np.log(FAINT) * kernel.scaling, 0.0)
+    covariance, rows = found.leader.problem.covariance, found.leader.problem.rows
+    kernel = covariance.kernel
+    if kernel.scale_direction is None or found.has_signal:
+        return found.leader.theta
+    start = kernel.starts(rows.X, rows.y)[0]
+    return covariance.join(start + np.log(LEAST_AMPLITUDE) * kernel.scale_direction)

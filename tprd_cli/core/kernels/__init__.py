@@ -1,12 +1,18 @@
-"""Kernels by name."""
+"""Kernels by name: `matern32-ard`, `dse+nn`, `linear+periodic(1)*dse(1,2)`."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
 
 from tprd_cli.core.arrays import Indices
 from tprd_cli.core.kernels import linear, neural, periodic, radial
 from tprd_cli.core.kernels.base import Hyperparameters, Kernel, ScaledKernel
-from tprd_cli.core.kernels.sums import Sum
+from tprd_cli.core.kernels.composite import OnColumns, Product, Sum
 from tprd_cli.errors import SettingError
 
-__all__ = ["KERNELS", "Hyperparameters", "Kernel", "make_kernel", "parse_kernel"]
+__all__ = ["KERNELS", "Hyperparameters", "Kernel", "make_kernel", "numbered", "parse_kernel"]
 
 KERNELS: dict[str, type[ScaledKernel]] = {
     "linear": linear.Linear,
@@ -20,21 +26,58 @@ KERNELS: dict[str, type[ScaledKernel]] = {
 }
 MAX_PARTS = 6
 
+# A name, then its inputs in brackets, whose own names may hold brackets too: dse(Time (s), pH).
+_PART = re.compile(r"\s*([^+*()]*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)\s*)?([+*]|\Z)")
 
-def parse_kernel(name: str) -> list[tuple[type[ScaledKernel], bool]]:
-    """The class of each part of a name such as `dse-ard+nn`, and whether it has ARD."""
-    parts = [part.strip() for part in str(name).lower().split("+")]
-    if len(parts) > MAX_PARTS:
-        raise SettingError(f"A kernel is a sum of at most {MAX_PARTS} parts, not {len(parts)}.")
-    for part in parts:
-        if part.removesuffix("-ard") not in KERNELS:
+
+class Part(NamedTuple):
+    name: str
+    inputs: tuple[str, ...]  # empty for all
+
+    def __str__(self) -> str:
+        return self.name + (f"({','.join(self.inputs)})" if self.inputs else "")
+
+
+def parse_kernel(expression: str) -> list[list[Part]]:
+    """The terms of the sum, each as the parts of a product."""
+    terms: list[list[Part]] = [[]]
+    rest, sign = str(expression), "+"
+    while sign:
+        found = _PART.match(rest)
+        name = (found[1] if found else rest).lower()
+        if not found or name.removesuffix("-ard") not in KERNELS:
             raise SettingError(
-                f'Unknown kernel "{part}": choose from {", ".join(KERNELS)}, '
-                "with -ard for one length-scale per input and + for sums."
+                f'Unknown kernel "{name}": choose from {", ".join(KERNELS)}, with -ard for one '
+                "length-scale per input, (COL,…) for chosen inputs, + for sums and * for products."
             )
-    return [(KERNELS[part.removesuffix("-ard")], part.endswith("-ard")) for part in parts]
+        inputs = () if found[2] is None else tuple(map(str.strip, found[2].split(",")))
+        terms[-1].append(Part(name, inputs))
+        rest, sign = rest[found.end() :], found[3]
+        terms += [[]] if sign == "+" else []
+    if (count := sum(map(len, terms))) > MAX_PARTS:
+        raise SettingError(f"A kernel has at most {MAX_PARTS} parts, not {count}.")
+    return terms
 
 
-def make_kernel(name: str, groups: Indices) -> Kernel:
-    parts = [kind(groups, ard=ard) for kind, ard in parse_kernel(name)]
-    return parts[0] if len(parts) == 1 else Sum(parts)
+def numbered(expression: str, number_of: Callable[[str], int]) -> str:
+    """The same kernel, with each input's name replaced by its number."""
+    return "+".join(
+        "*".join(str(Part(name, tuple(str(number_of(i)) for i in inputs))) for name, inputs in term)
+        for term in parse_kernel(expression)
+    )
+
+
+def make_kernel(expression: str, groups: Indices) -> Kernel:
+    """`groups` gives each column's input. In the expression, inputs are numbered from 1."""
+    products = [[_make_part(part, groups) for part in term] for term in parse_kernel(expression)]
+    terms = [parts[0] if len(parts) == 1 else Product(parts) for parts in products]
+    return terms[0] if len(terms) == 1 else Sum(terms)
+
+
+def _make_part(part: Part, groups: Indices) -> Kernel:
+    kind, ard = KERNELS[part.name.removesuffix("-ard")], part.name.endswith("-ard")
+    if not part.inputs:
+        return kind(groups, ard=ard)
+    columns = np.flatnonzero(np.isin(groups + 1, [int(number) for number in part.inputs]))
+    own_groups = np.unique(groups[columns], return_inverse=True)[1]
+    return OnColumns(kind(own_groups, ard=ard), columns, len(groups))

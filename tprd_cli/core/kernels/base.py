@@ -9,14 +9,18 @@ from tprd_cli.core.arrays import Array, Indices
 
 Hyperparameters = dict[str, float | list[float]]
 
-Layers = Sequence[Array]
-"""Matrices of K's shape from which its derivatives follow."""
+Factors = Sequence[Array]
+"""Derivative factors: matrices of K's shape, shared by many ∂K/∂θⱼ.
 
-Block = Callable[[slice, slice], tuple[Array, Layers]]
-"""Gives K and its layers for some rows and columns."""
+Each ∂K/∂θⱼ is a sum of elementwise products of a factor with a matrix of rank one, so the
+derivatives need no n×n×p array.
+"""
+
+Block = Callable[[slice, slice], tuple[Array, Factors]]
+"""Gives K and its derivative factors for some rows and columns."""
 
 Multiply = Callable[[int, Array], Array]
-"""(layer's index, R) ↦ (W ∘ layer) R, for a stack of weight matrices W that the solver picks."""
+"""(factor's index, R) ↦ (W ∘ factor) R, for a stack of weight matrices W that the solver picks."""
 
 LN_MAX_AMPLITUDE = 11.5  # Signal over noise of 1e5: beyond it, Σ is singular to rounding.
 LN_ELL_BOUNDS = (-14.0, 14.0)
@@ -28,16 +32,20 @@ class Kernel(ABC):
     Attributes:
         names: one for each parameter; those of a list repeat.
         bounds: (parameters, 2), with the noise's standard deviation as the unit of amplitude.
-        scaling: theta + t·scaling multiplies K by e²ᵗ. None without the paper's β-property.
-        sharpening: (columns, parameters); a row, added to theta, shortens that column's ℓ by e.
-        layers: how many layers a block has.
+        scale_direction: theta + t·scale_direction multiplies K by e²ᵗ. It is None without a free
+            amplitude (the paper's β-property).
+        length_scale_directions: (columns, parameters). Adding a row to theta multiplies that
+            column's ℓ by e.
+        factor_count: how many derivative factors a block has.
+        is_stationary: whether k depends on x − x′ alone, and so not on the origin.
     """
 
     names: tuple[str, ...]
     bounds: Array
-    scaling: Array | None
-    sharpening: Array
-    layers: int
+    scale_direction: Array | None
+    length_scale_directions: Array
+    factor_count: int
+    is_stationary: bool = True
 
     @abstractmethod
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
@@ -81,13 +89,13 @@ class ScaledKernel(Kernel):
 
         self.names = ("ln_ell",) * self.ell_count + self.extras()
         bounds = [LN_ELL_BOUNDS] * len(self.names)
-        self.scaling = None
+        self.scale_direction = None
         if self.has_amplitude:
             self.names += ("ln_sigma_f",)
             bounds.append((-LN_MAX_AMPLITUDE, self.max_ln_amplitude))
-            self.scaling = np.eye(len(self.names))[-1]
+            self.scale_direction = np.eye(len(self.names))[-1]
         self.bounds = np.array(bounds)
-        self.sharpening = -np.eye(len(self.names))[self.ell_index]
+        self.length_scale_directions = np.eye(len(self.names))[self.ell_index]
 
     def extras(self) -> tuple[str, ...]:
         return ()
@@ -107,13 +115,16 @@ class ScaledKernel(Kernel):
         return theta
 
     def describe(self, theta: Array) -> Hyperparameters:
-        lists: dict[str, list[float]] = {}
-        for name, value in zip(self.names, theta.tolist(), strict=True):
-            lists.setdefault(name, []).append(value)
-        return {
-            name: values if len(values) > 1 or (self.ard and name == "ln_ell") else values[0]
-            for name, values in lists.items()
-        }
+        described = named(self.names, theta)
+        return described | {"ln_ell": theta[: self.ell_count].tolist()} if self.ard else described
+
+
+def named(names: Sequence[str], theta: Array) -> Hyperparameters:
+    """Values that share a name make a list."""
+    lists: dict[str, list[float]] = {}
+    for name, value in zip(names, theta.tolist(), strict=True):
+        lists.setdefault(name, []).append(value)
+    return {name: values if len(values) > 1 else values[0] for name, values in lists.items()}
 
 
 def inner_products(left: Array, right: Array) -> Callable[[slice, slice], Array]:

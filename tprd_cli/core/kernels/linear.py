@@ -6,7 +6,7 @@ from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.kernels.base import (
     LN_MAX_AMPLITUDE,
     Block,
-    Layers,
+    Factors,
     Multiply,
     ScaledKernel,
     inner_products,
@@ -18,18 +18,19 @@ class Linear(ScaledKernel):
     """x·x′/ℓ² (Tang et al. 2016, Eq. 26). Its free amplitude is 1/ℓ."""
 
     has_amplitude = False
-    layers = 1
+    factor_count = 1
+    is_stationary = False
 
     def __init__(self, groups: Indices, *, ard: bool) -> None:
         super().__init__(groups, ard=ard)
-        self.scaling = -np.ones(self.ell_count)
+        self.scale_direction = -np.ones(self.ell_count)
         self.bounds[:, 0] = -LN_MAX_AMPLITUDE
-        self.sharpening[:] = 0
+        self.length_scale_directions[:] = 0
 
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
         products = inner_products(self.coordinates(theta, A), self.coordinates(theta, B))
 
-        def block(rows: slice, columns: slice) -> tuple[Array, Layers]:
+        def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             k = products(rows, columns)
             return k, (np.broadcast_to(1.0, k.shape),)
 

@@ -5,7 +5,7 @@ import numpy as np
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.kernels.base import (
     Block,
-    Layers,
+    Factors,
     Multiply,
     ScaledKernel,
     inner_products,
@@ -19,7 +19,8 @@ class NeuralNetwork(ScaledKernel):
     Under ARD the constant input has a length-scale of its own.
     """
 
-    layers = 3
+    factor_count = 3
+    is_stationary = False
 
     def __init__(self, groups: Indices, *, ard: bool) -> None:
         super().__init__(groups, ard=ard)
@@ -40,7 +41,7 @@ class NeuralNetwork(ScaledKernel):
         products = inner_products(self.directions(theta, A), self.directions(theta, B))
         variance = np.exp(self.ln_variance(theta))
 
-        def block(rows: slice, columns: slice) -> tuple[Array, Layers]:
+        def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             s = products(rows, columns).clip(-1 + 1e-15, 1 - 1e-15)
             k = variance * np.arcsin(s)
             slope = variance / np.sqrt(1 - s * s)

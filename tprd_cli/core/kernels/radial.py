@@ -7,7 +7,7 @@ import numpy as np
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.kernels.base import (
     Block,
-    Layers,
+    Factors,
     Multiply,
     ScaledKernel,
     inner_products,
@@ -18,13 +18,13 @@ from tprd_cli.core.kernels.base import (
 class Radial(ScaledKernel):
     """A subclass gives `profile`, as a function of s = stretch·r²."""
 
-    layers = 2
+    factor_count = 2
     stretch = 1.0
     slope_factor = 1.0
     reach = 60.0**2  # s stops where k is below 1e-20, so that no denormal slows LAPACK.
 
     @abstractmethod
-    def profile(self, s: Array, ln_variance: float) -> Layers:
+    def profile(self, s: Array, ln_variance: float) -> Factors:
         """k first and −2 ∂k/∂r² / slope_factor last. May overwrite s."""
 
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
@@ -37,10 +37,10 @@ class Radial(ScaledKernel):
         distances = inner_products(left, self.stretch * right)
         ln_variance = self.ln_variance(theta)
 
-        def block(rows: slice, columns: slice) -> tuple[Array, Layers]:
+        def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             s = distances(rows, columns)
-            layers = self.profile(s.clip(0.0, self.reach, out=s), ln_variance)
-            return layers[0], layers
+            factors = self.profile(s.clip(0.0, self.reach, out=s), ln_variance)
+            return factors[0], factors
 
         return block
 
@@ -51,7 +51,7 @@ class Radial(ScaledKernel):
         # ∂k/∂ln ℓ = −2 ∂k/∂r² · (z − z′)², and the square expands into three products.
         Z = self.coordinates(theta, X - _median(X))
         squares = (Z * Z) @ self.membership
-        products = multiply(self.layers - 1, np.hstack([np.ones((len(Z), 1)), squares, Z]))
+        products = multiply(self.factor_count - 1, np.hstack([np.ones((len(Z), 1)), squares, Z]))
         split = 1 + self.ell_count
         sums, with_squares, with_z = (
             products[..., :1],
@@ -62,14 +62,14 @@ class Radial(ScaledKernel):
         by_ell *= self.slope_factor
         if not self.has_amplitude:
             return by_ell
-        k_sums = sums if self.layers == 1 else multiply(0, np.ones((len(Z), 1)))
+        k_sums = sums if self.factor_count == 1 else multiply(0, np.ones((len(Z), 1)))
         return np.concatenate([by_ell, 2 * k_sums], axis=-1)
 
     def starts(self, X: Array, y: Array) -> list[Array]:
         """Length-scales from the width of the data down to the spacing of the rows."""
         rows, inputs = len(X), int(self.groups.max()) + 1
         ordered = np.sort(X, axis=0)
-        # The bulk of a column, not its sd: one wild value must not set the scale.
+        # Use the central 80% of a column, because one wild value would set its sd.
         bulk = (ordered[-1 - rows // 10] - ordered[rows // 10]) / 2.5
         widths = np.where(bulk > 0, bulk, 1.0)
         widths[np.bincount(self.groups)[self.groups] > 1] = 1.0
@@ -81,11 +81,11 @@ class Radial(ScaledKernel):
 class SquaredExponential(Radial):
     """σ_f² exp(−r²/2) (Tang et al. 2016, Eq. 25)."""
 
-    layers = 1
+    factor_count = 1
     stretch = 0.5
     reach = 50.0
 
-    def profile(self, s: Array, ln_variance: float) -> Layers:
+    def profile(self, s: Array, ln_variance: float) -> Factors:
         return (_decay(s, ln_variance, out=s),)
 
 
@@ -100,7 +100,7 @@ class Matern12(Radial):
 
     max_ln_amplitude = 8.0  # Near zero, r = √r² keeps only half of its digits.
 
-    def profile(self, s: Array, ln_variance: float) -> Layers:
+    def profile(self, s: Array, ln_variance: float) -> Factors:
         r = np.sqrt(s)
         k = _decay(r, ln_variance)
         return k, k * r / (s + 1e-13)  # k/r, but finite where (z − z′)² cancels it.
@@ -111,7 +111,7 @@ class Matern32(Radial):
 
     stretch = slope_factor = 3.0
 
-    def profile(self, s: Array, ln_variance: float) -> Layers:
+    def profile(self, s: Array, ln_variance: float) -> Factors:
         u = np.sqrt(s, out=s)
         decay = _decay(u, ln_variance)
         u += 1
@@ -124,7 +124,7 @@ class Matern52(Radial):
     stretch = 5.0
     slope_factor = 5 / 3
 
-    def profile(self, s: Array, ln_variance: float) -> Layers:
+    def profile(self, s: Array, ln_variance: float) -> Factors:
         u = np.sqrt(s)
         decay = _decay(u, ln_variance)
         u += 1

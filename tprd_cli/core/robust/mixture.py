@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tprd_cli.core.arrays import Array
-from tprd_cli.core.prediction import t_log_density
+from tprd_cli.core.student import t_log_density
 
 NUS = (2.5, 4.0, 8.0, 30.0)
 MAX_SHARE = 0.4

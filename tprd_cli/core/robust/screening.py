@@ -1,25 +1,24 @@
 """Alternates between hyperparameters from the inliers and a verdict on every row."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
+from tprd_cli.core import fit as fitted
 from tprd_cli.core.arrays import Array, Mask
-from tprd_cli.core.fitted import Fit, Verdicts
+from tprd_cli.core.candidate import Candidate
+from tprd_cli.core.likelihoods import HeavyTails
+from tprd_cli.core.plain import learn_plain
 from tprd_cli.core.robust.agreement import confirmed
 from tprd_cli.core.robust.mixture import Mixture, fit_mixture, probability, resolution_of
-from tprd_cli.core.solvers.base import Rows, noise_variance
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.task import Task
+from tprd_cli.core.units import InputUnits
 
 TRIMMING_ROUNDS, MIXTURE_ROUNDS, REFITS = 3, 2, 2
 SAMPLE = 5000  # rows
 FAR = 1e3  # standard deviations; a value further out is an outlier all the same
 MAX_LOG_ODDS = 18.0  # More extra noise would cost the leave-one-out variance its digits.
-
-
-class Learn(Protocol):
-    def __call__(self, X: Array, y: Array, *, start: Array | None, rough: bool = False) -> Fit:
-        """A Gaussian fit; a `rough` one takes a single step."""
 
 
 class Screening:
@@ -33,8 +32,10 @@ class Screening:
     sizes: Array
     mixture: Mixture
 
-    def __init__(self, X: Array, y: Array, learn: Learn) -> None:
-        self.X, self.y, self.learn = X, y, learn
+    def __init__(self, task: Task) -> None:
+        self.task, self.y, self.steps, y = task, task.y, 0, task.y
+        self.inputs = InputUnits.of(task.X, task.groups)
+        self.X = self.inputs.forward(task.X)
         self.resolution = resolution_of(y)
         self.log_odds = np.where(_is_gross(y), MAX_LOG_ODDS, -3.0)
         self.noise = np.where(self.suspect, np.exp(MAX_LOG_ODDS), 1.0)
@@ -45,31 +46,36 @@ class Screening:
     def suspect(self) -> Mask:
         return self.log_odds > 0
 
-    def run(self) -> Fit:
+    def learn(self, rows: Mask) -> Candidate:
+        task = replace(self.task, X=self.task.X[rows], y=self.y[rows])
+        mixture = learn_plain(task, self.inputs)
+        self.steps += mixture.iterations
+        return mixture.candidates[0]
+
+    def run(self) -> fitted.Mixture:
         self.begin()
         fit = self.settle()
-        coordinates = fit.problem.kernel.coordinates(fit.theta[:-1], self.X)
+        coordinates = fit.process.coordinates(self.X)
         self.kept = confirmed(coordinates, self.errors, self.suspect)
         if self.kept.any():
             self.errors_apart = fit.target.spread * np.abs(self.errors)
             self.log_odds[self.kept], self.noise[self.kept] = -MAX_LOG_ODDS, 1.0
             fit = self.settle()
-        verdicts = Verdicts(probability(self.log_odds), self.calibrated_factor())
-        return replace(self.with_all_rows(fit), nu=self.mixture.nu, verdicts=verdicts)
+        errors = HeavyTails(self.mixture.nu, self.calibrated_factor())
+        whole = replace(self.with_all_rows(fit), errors=errors)
+        return fitted.Mixture([whole], (1.0,), self.steps, True, probability(self.log_odds))
 
     def begin(self) -> None:
         """First verdicts, from rough fits; on a large table, from a fit to a sample."""
         if len(self.y) > 2 * SAMPLE:
             rows = np.random.default_rng(0).permutation(len(self.y))[:SAMPLE]
-            fit = Screening(self.X[rows], self.y[rows], self.learn).run()
+            fit = self.learn(np.isin(np.arange(len(self.y)), rows) & ~self.suspect)
             self.judge(fit, trim=True)
             self.judge(fit)
             return
-        theta = None
         for round_ in range(TRIMMING_ROUNDS + MIXTURE_ROUNDS):
-            fit = self.learn(self.X[~self.suspect], self.y[~self.suspect], start=theta, rough=True)
+            fit = self.learn(~self.suspect)
             self.judge(fit, trim=round_ < TRIMMING_ROUNDS)
-            theta = fit.theta
 
     def calibrated_factor(self) -> float:
         """Wide enough for the 95% interval to hold the inliers' own errors.
@@ -81,26 +87,25 @@ class Screening:
         covered = np.quantile(self.sizes[~self.suspect], 0.96, method="higher")
         return max(self.mixture.factor, float(covered / stdtrit(self.mixture.nu, 0.975)) ** 2)
 
-    def settle(self) -> Fit:
+    def settle(self) -> Candidate:
         """Fits and judges until no gross error is left among the rows that were fitted."""
-        theta = None
         for _ in range(REFITS + 1):
-            fitted = ~self.suspect
-            fit = self.learn(self.X[fitted], self.y[fitted], start=theta)
+            rows = ~self.suspect
+            fit = self.learn(rows)
             self.judge(fit)
-            theta = fit.theta
-            if self.log_odds[fitted].max() < 2 and self.log_odds[~fitted].min(initial=0) > -4:
+            if self.log_odds[rows].max() < 2 and self.log_odds[~rows].min(initial=0) > -4:
                 break
         return fit
 
-    def with_all_rows(self, fit: Fit) -> Fit:
+    def with_all_rows(self, fit: Candidate) -> Candidate:
         centre, reach = fit.target.centre, FAR * fit.target.spread
-        y = fit.target.apply(self.y.clip(centre - reach, centre + reach))
-        return replace(fit, problem=replace(fit.problem, rows=Rows(self.X, y, self.noise)))
+        y = fit.target.forward(self.y.clip(centre - reach, centre + reach))
+        problem = replace(fit.problem, rows=Rows(self.X, y, self.noise))
+        return replace(fit, problem=problem, kept=np.ones(len(y), dtype=bool))
 
-    def judge(self, fit: Fit, *, trim: bool = False) -> None:
-        whole, sigma2 = self.with_all_rows(fit), noise_variance(fit.theta)
-        others = whole.given_others
+    def judge(self, fit: Candidate, *, trim: bool = False) -> None:
+        whole, sigma2 = self.with_all_rows(fit), fit.process.noise_variance(self.X)
+        others = whole.posterior.leave_one_out()
         self.errors, variances = whole.problem.rows.y - others.mean, others.variance + sigma2
         self.sizes = np.abs(self.errors) / np.sqrt(variances) + 1e-200
         if trim:  # Many outliers hide each other, so the worst quarter is suspect at first.

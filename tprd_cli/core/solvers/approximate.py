@@ -5,9 +5,9 @@ from scipy.linalg import lapack
 
 from tprd_cli.core import linalg
 from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.kernels import Kernel
+from tprd_cli.core.covariance import Process
 from tprd_cli.core.kernels.base import squared_norms
-from tprd_cli.core.solvers.base import Posterior, Rows, noise_variance
+from tprd_cli.core.solvers.base import Posterior, Rows
 from tprd_cli.core.solvers.lowrank import Features, LowRankPosterior
 from tprd_cli.core.solvers.neighbours import NeighbourPosterior
 
@@ -38,31 +38,31 @@ def blocks(coordinates: Array, count: int, size: int, rng: np.random.Generator) 
     return taken
 
 
-def approximate_posterior(kernel: Kernel, rows: Rows, theta: Array) -> Posterior:
+def approximate_posterior(process: Process, rows: Rows) -> Posterior:
     """Inducing points where a few hundred span the curve; otherwise nearest neighbours."""
-    features = _inducing_features(kernel, rows, theta)
+    features = _inducing_features(process, rows)
     if features is None:
-        return NeighbourPosterior(kernel, rows, theta)
-    return LowRankPosterior(features, rows, theta)
+        return NeighbourPosterior(process, rows)
+    return LowRankPosterior(features, process, rows)
 
 
-def _inducing_features(kernel: Kernel, rows: Rows, theta: Array) -> Features | None:
+def _inducing_features(process: Process, rows: Rows) -> Features | None:
     """Φ = K(X, Z) L⁻ᵀ, with Z picked by a pivoted Cholesky factorisation of a sample of K."""
-    own, noise = theta[:-1], noise_variance(theta) * float(np.median(rows.noise))
+    noise = float(np.median(rows.noise(process)))
     sample = rows.X[np.random.default_rng(0).permutation(len(rows))[:CANDIDATES]]
-    gram = kernel.matrix(own, sample, sample)
+    gram = process.matrix(sample, sample)
     negligible = max(1e-3 * noise, 1e-12 * float(gram.diagonal().max()))
-    factor, pivots, rank, _ = lapack.dpstrf(gram, tol=negligible, lower=1, overwrite_a=1)
+    cholesky, pivots, rank, _ = lapack.dpstrf(gram, tol=negligible, lower=1, overwrite_a=1)
     rank = min(max(rank, 1), MAX_INDUCING)
     inducing = sample[pivots[:rank] - 1]
-    rest = kernel.diagonal(own, sample[pivots[rank:] - 1])
-    rest -= squared_norms(factor[rank:, :rank])
+    rest = process.diagonal(sample[pivots[rank:] - 1])
+    rest -= squared_norms(cholesky[rank:, :rank])
     if len(rest) and rest.mean() > 0.02 * noise:
         return None
-    whitener = linalg.invert_triangle(factor[:rank, :rank].copy("F"))
+    whitener = linalg.invert_triangle(cholesky[:rank, :rank].copy("F"))
 
     def features(X: Array) -> tuple[Array, Array]:
-        phi = linalg.triangular_product(whitener, kernel.matrix(own, inducing, X)).T
-        return phi, np.maximum(kernel.diagonal(own, X) - np.vecdot(phi, phi), 0.0)
+        phi = linalg.triangular_product(whitener, process.matrix(inducing, X)).T
+        return phi, np.maximum(process.diagonal(X) - np.vecdot(phi, phi), 0.0)
 
     return features

@@ -1,27 +1,36 @@
-"""What solvers take and give. Here `theta` is the kernel's log parameters, then ln σ."""
+"""What solvers take and give."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.covariance import Process
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Training data, with Σ = K(X, X) + σ² diag(noise)."""
+    """Standardised training data. `relative_noise` multiplies the noise model's variance."""
 
     X: Array
     y: Array
-    noise: Array
+    relative_noise: Array
+
+    @classmethod
+    def of(cls, X: Array, y: Array) -> Self:
+        return cls(X, y, np.ones(len(y)))
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def __getitem__(self, index: Indices | slice) -> "Rows":
-        return Rows(self.X[index], self.y[index], self.noise[index])
+    def __getitem__(self, index: Indices | Mask | slice) -> "Rows":
+        return Rows(self.X[index], self.y[index], self.relative_noise[index])
+
+    def noise(self, process: Process) -> Array:
+        """The diagonal of Σ − K."""
+        return process.noise_variance(self.X) * self.relative_noise
 
 
 class Derivatives(NamedTuple):
@@ -33,7 +42,10 @@ class Derivatives(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """`derivatives` may be called once, before the solver's next use: it works in place."""
+    """q = y'Σ⁻¹y and ln|Σ| of n rows.
+
+    `derivatives` may be called once, before the solver's next use, because it works in place.
+    """
 
     quad: float
     logdet: float
@@ -41,7 +53,7 @@ class Solution(NamedTuple):
     derivatives: Callable[[], Derivatives]
 
 
-Solver = Callable[[Array], Solution]
+Solver = Callable[[Process], Solution]
 
 
 class Conditional(NamedTuple):
@@ -58,10 +70,6 @@ class Posterior(Protocol):
 
     def leave_one_out(self) -> Conditional:
         """Each training row, given the others."""
-
-
-def noise_variance(theta: Array) -> float:
-    return float(np.exp(2 * theta[-1]))
 
 
 def left_out(y: Array, alpha: Array, precision: Array, noise: Array, quad: float) -> Conditional:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.covariance import Process
 from tprd_cli.core.solvers.base import Derivatives, Solution, Solver
 
 
@@ -11,8 +11,8 @@ from tprd_cli.core.solvers.base import Derivatives, Solution, Solver
 class Independent:
     parts: Sequence[Solver]
 
-    def __call__(self, theta: Array) -> Solution:
-        quads, logdets, counts, by_part = zip(*(part(theta) for part in self.parts), strict=True)
+    def __call__(self, process: Process) -> Solution:
+        quads, logdets, counts, by_part = zip(*(part(process) for part in self.parts), strict=True)
 
         def derivatives() -> Derivatives:
             terms = zip(*(of_part() for of_part in by_part), strict=True)

@@ -6,15 +6,8 @@ import numpy as np
 
 from tprd_cli.core import linalg
 from tprd_cli.core.arrays import Array
-from tprd_cli.core.kernels.linear import Linear
-from tprd_cli.core.solvers.base import (
-    Conditional,
-    Derivatives,
-    Rows,
-    Solution,
-    left_out,
-    noise_variance,
-)
+from tprd_cli.core.covariance import Process
+from tprd_cli.core.solvers.base import Conditional, Derivatives, Rows, Solution, left_out
 
 Features = Callable[[Array], tuple[Array, Array | float]]
 """X ↦ Φ, and the variance of the curve that Φ leaves out."""
@@ -26,10 +19,10 @@ class Weights:
     """The posterior of w in y = Φw + noise, w ~ N(0, I), from Φ'N⁻¹Φ and Φ'N⁻¹y."""
 
     def __init__(self, gram: Array, moment: Array) -> None:
-        factor = linalg.cholesky(np.asfortranarray(gram + np.eye(len(gram))))
-        self.logdet = linalg.log_determinant(factor)
-        self.mean = linalg.solve(factor, moment)
-        self.whitener = np.tril(linalg.invert_triangle(factor))
+        cholesky = linalg.cholesky(np.asfortranarray(gram + np.eye(len(gram))))
+        self.logdet = linalg.log_determinant(cholesky)
+        self.mean = linalg.solve(cholesky, moment)
+        self.whitener = np.tril(linalg.invert_triangle(cholesky))
 
     def variance(self, features: Array) -> Array:
         whitened = features @ self.whitener.T
@@ -38,45 +31,53 @@ class Weights:
 
 
 class LowRank:
-    """The exact solver for a linear kernel."""
+    """The exact solver for a linear kernel. `membership` says which ℓ each column has."""
 
-    def __init__(self, kernel: Linear, rows: Rows) -> None:
-        self.kernel = kernel
-        root = np.sqrt(rows.noise)
-        self.X, self.y = rows.X / root[:, None], rows.y / root
+    def __init__(self, rows: Rows, membership: Array) -> None:
+        self.rows, self.membership = rows, membership
+        self.noise_theta: Array | None = None
+
+    def _whiten(self, process: Process) -> None:
+        """All the work that is O(nD²). It is done again only when the noise changes."""
+        noise = self.rows.noise(process)
+        self.X, self.y = self.rows.X / np.sqrt(noise)[:, None], self.rows.y / np.sqrt(noise)
+        self.slopes, self.noise_theta = process.noise_slopes(self.rows.X), process.noise_theta
         self.gram, self.moment = self.X.T @ self.X, self.X.T @ self.y
-        self.logdet = float(np.log(rows.noise).sum())
+        self.gram_slopes = np.array([self.X.T * slope @ self.X for slope in self.slopes.T])
+        self.logdet = float(np.log(noise).sum())
 
-    def __call__(self, theta: Array) -> Solution:
-        n, sigma = len(self.y), float(np.exp(theta[-1]))
-        scales = self.kernel.coordinates(theta[:-1], np.ones(len(self.gram))) / sigma
-        weights = Weights(self.gram * np.outer(scales, scales), scales * self.moment / sigma)
-        residual = self.y / sigma - self.X @ (scales * weights.mean)
-        misfit, w = float(residual @ residual), weights.mean
+    def __call__(self, process: Process) -> Solution:
+        if self.noise_theta is None or (self.noise_theta != process.noise_theta).any():
+            self._whiten(process)
+        scales = process.coordinates(np.ones(len(self.gram)))
+        weights = Weights(self.gram * np.outer(scales, scales), scales * self.moment)
+        w = weights.mean
+        residual = self.y - self.X @ (scales * w)
 
         def derivatives() -> Derivatives:
-            # In units of the noise, Σ⁻¹y is the residual r, Φ'r = w, and Φ'Σ⁻¹Φ = I − cov(w).
+            # In units of the noise, Σ⁻¹y is the residual r, Φ'r = w, and Σ⁻¹ = I − Φ cov(w) Φ'.
             covariance = weights.whitener.T @ weights.whitener
             learned = np.eye(len(w)) - covariance
-            membership = self.kernel.membership
-            by_ell = -2 * w[:, None] * membership  # V = [Φ by_ell, 2r]
-            mixed = 2 * by_ell.T @ covariance @ w
-            information = np.empty((len(theta), len(theta)))
-            information[:-1, :-1] = by_ell.T @ learned @ by_ell
-            information[-1] = information[:, -1] = [*mixed, 4 * (misfit - w @ covariance @ w)]
-            traces = [*(-2 * learned.diagonal() @ membership), 2 * (n - learned.trace())]
-            return Derivatives(np.append(-w @ by_ell, -2 * misfit), np.array(traces), information)
+            by_ell = -2 * w[:, None] * self.membership  # V = [Φ by_ell, by_noise]
+            by_noise = residual[:, None] * self.slopes
+            projected = scales[:, None] * (self.X.T @ by_noise)
+            mixed = by_ell.T @ covariance @ projected
+            of_noise = by_noise.T @ by_noise - projected.T @ covariance @ projected
+            information = np.block([[by_ell.T @ learned @ by_ell, mixed], [mixed.T, of_noise]])
+            leverages = np.tensordot(self.gram_slopes, covariance * np.outer(scales, scales))
+            traces = -2 * learned.diagonal() @ self.membership, self.slopes.sum(axis=0) - leverages
+            of_quad = np.append(-w @ by_ell, -residual @ by_noise)
+            return Derivatives(of_quad, np.concatenate(traces), information)
 
-        logdet = weights.logdet + self.logdet + 2 * n * float(theta[-1])
-        return Solution(misfit + float(w @ w), logdet, n, derivatives)
+        quad = float(residual @ residual + w @ w)
+        return Solution(quad, weights.logdet + self.logdet, len(self.y), derivatives)
 
 
 class LowRankPosterior:
     """What the features leave out counts as noise of that row (Snelson and Ghahramani 2006)."""
 
-    def __init__(self, features: Features, rows: Rows, theta: Array) -> None:
-        self.features, self.rows = features, rows
-        self.noise = noise_variance(theta) * rows.noise
+    def __init__(self, features: Features, process: Process, rows: Rows) -> None:
+        self.features, self.rows, self.noise = features, rows, rows.noise(process)
         moments = np.zeros((1, 1))
         for chunk, phi, rest in self._chunks(rows.X):
             root = np.sqrt(self.noise[chunk] + rest)

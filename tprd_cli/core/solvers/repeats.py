@@ -8,21 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.solvers.base import (
-    Conditional,
-    Derivatives,
-    Posterior,
-    Rows,
-    Solution,
-    noise_variance,
-)
+from tprd_cli.core.covariance import Process
+from tprd_cli.core.solvers.base import Conditional, Derivatives, Posterior, Rows, Solution
 
 
 def distinct_rows(X: Array) -> tuple[Indices, Indices]:
     """Where each distinct row first stands, and which of them each row is."""
-    keys = np.ascontiguousarray(X).view(f"V{X.itemsize * X.shape[1]}").ravel()
+    keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
     _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)  # The order of the table: that of the bytes depends on units.
+    order = np.argsort(
+        firsts
+    )  # Keep the table's order, because that of the bytes depends on units.
     return firsts[order], np.argsort(order)[by_key]
 
 
@@ -32,25 +28,26 @@ class Repeats:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
         firsts, self.index = distinct_rows(rows.X)
-        noise = 1 / np.bincount(self.index, 1 / rows.noise)
-        means = noise * np.bincount(self.index, rows.y / rows.noise)
+        self.count = len(rows) - len(firsts)
+        noise = 1 / np.bincount(self.index, 1 / rows.relative_noise)
+        means = noise * np.bincount(self.index, rows.y / rows.relative_noise)
         self.merged = Rows(rows.X[firsts], means, noise)
-        self.count = len(rows) - len(means)
-        self.scatter = float(((rows.y - means[self.index]) ** 2 / rows.noise).sum())
-        self.logdet = float(np.log(rows.noise).sum() - np.log(noise).sum())
+        dofs = np.bincount(self.index) - 1
+        scatter = np.bincount(self.index, (rows.y - means[self.index]) ** 2 / rows.relative_noise)
+        self.X, self.dofs, self.scatter = self.merged.X[dofs > 0], dofs[dofs > 0], scatter[dofs > 0]
+        self.logdet = float(np.log(rows.relative_noise).sum() - np.log(noise).sum())
 
-    def __call__(self, theta: Array) -> Solution:
-        quad = self.scatter / noise_variance(theta)
+    def __call__(self, process: Process) -> Solution:
+        noise = process.noise_variance(self.X)
+        quads = self.scatter / noise
 
         def derivatives() -> Derivatives:
-            by_noise = np.zeros(len(theta))
-            by_noise[-1] = 2.0
-            return Derivatives(
-                -quad * by_noise, self.count * by_noise, np.diag(2 * quad * by_noise)
-            )
+            by_kernel = np.zeros((len(self.X), len(process.kernel_theta)))
+            slopes = np.hstack([by_kernel, process.noise_slopes(self.X)])
+            return Derivatives(-quads @ slopes, self.dofs @ slopes, slopes.T * quads @ slopes)
 
-        logdet = self.logdet + 2 * self.count * float(theta[-1])
-        return Solution(quad, logdet, self.count, derivatives)
+        logdet = self.logdet + float(self.dofs @ np.log(noise))
+        return Solution(float(quads.sum()), logdet, self.count, derivatives)
 
 
 @dataclass(frozen=True)
@@ -59,16 +56,16 @@ class RepeatsPosterior:
 
     of_merged: Posterior
     repeats: Repeats
-    theta: Array
+    process: Process
 
     def predict(self, X: Array) -> Conditional:
-        given, scatter = self.of_merged.predict(X), self.repeats(self.theta)
+        given, scatter = self.of_merged.predict(X), self.repeats(self.process)
         if self._is_local(given):
             return given
         return given._replace(quad=given.quad + scatter.quad, n=given.n + scatter.n)
 
     def _is_local(self, given: Conditional) -> bool:
-        """The scatter of the whole table has no place in the q of one neighbourhood."""
+        """Whether q is a neighbourhood's, to which the whole table's scatter must not be added."""
         return given.n < len(self.repeats.merged) - 1
 
     def leave_one_out(self) -> Conditional:
@@ -76,8 +73,8 @@ class RepeatsPosterior:
         rows, index = self.repeats.rows, self.repeats.index
         merged, apart = self.repeats.merged[index], self.of_merged.leave_one_out()
         mean, variance = apart.mean[index], apart.variance[index]
-        sigma2, scatter = noise_variance(self.theta), self.repeats(self.theta)
-        noise, merged_noise = sigma2 * rows.noise, sigma2 * merged.noise
+        noise, merged_noise = rows.noise(self.process), merged.noise(self.process)
+        scatter = self.repeats(self.process)
 
         quad = np.broadcast_to(apart.quad, apart.mean.shape)[index]
         whole = quad + scatter.quad + (merged.y - mean) ** 2 / (variance + merged_noise)

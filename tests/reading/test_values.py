@@ -1,0 +1,118 @@
+"""Numbers and dates, in the notations that people write."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tprd_cli.errors import InputError
+from tprd_cli.reading.dates import read_dates
+from tprd_cli.reading.numbers import read_numbers
+from tprd_cli.reading.reader import read_batches
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("values") / "t.csv"
+
+    def run(reader, cells, *, other="1", separator=",", size=None):
+        rows = [("x", "other"), *((cell, other) for cell in cells)]
+        path.write_text("".join(f'"{a}"{separator}"{b}"\n' for a, b in rows), encoding="utf-8")
+        return np.concatenate([reader(batch, 0) for batch in read_batches(path, size)])
+
+    return run
+
+
+def days(*parts):
+    return datetime(*parts, tzinfo=UTC).timestamp() / 86400
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1e3", " -.5 ", "+2."], [1000, -0.5, 2]),
+        (["1.234", "5.678"], [1.234, 5.678]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1,234", "1,234.5"], [1234, 1234.5]),
+        (["1.234", "1.234,5", "1,5E-3"], [1234, 1234.5, 0.0015]),
+        (["1.234", "1.234.567"], [1234, 1234567]),
+        (["1\N{NO-BREAK SPACE}234,5", "1'000"], [1234.5, 1000]),
+        (["−2.5", "1e−2"], [-2.5, 0.01]),
+        (["12.5%", "50 %"], [0.125, 0.5]),
+        (["$1,200.50", "-$3"], [1200.5, -3]),
+        (["1", "", "NA", "-inf", "#DIV/0!", "-", "2"], [1, *[np.nan] * 5, 2]),
+    ],
+)
+def test_numbers(read, cells, values):
+    np.testing.assert_array_equal(read(read_numbers, cells), values)
+
+
+@given(
+    st.lists(st.floats(-1e12, 1e12), min_size=1, max_size=6), st.sampled_from([",.", ".,", " ,"])
+)
+def test_formatted_numbers_are_read_back(read, values, marks):
+    cells = [f"{value:,.2f}".translate(str.maketrans(",.", marks)) for value in values]
+    assert read(read_numbers, cells).tolist() == [round(value, 2) for value in values]
+
+
+@pytest.mark.parametrize("stray", ["12,5 kg", "1_000", "<0.1", "2,5", "3%", "1.2.3", "--5"])
+def test_a_stray_cell_is_named(read, stray):
+    with pytest.raises(InputError, match=f'line 4, column "x": "{stray}" is not a number'):
+        read(read_numbers, ["1.5", "2.5", stray, "4.5"])
+
+
+@pytest.mark.parametrize(("cell", "separator"), [("1,234", ","), ("1,234", "\t"), ("1.234", ";")])
+def test_an_ambiguous_number_is_refused(read, cell, separator):
+    with pytest.raises(InputError, match=r"line 3.*could mean 1234 or 1\.234"):
+        read(read_numbers, ["900", cell], separator=separator)
+
+
+def test_other_columns_or_the_separator_settle_a_number(read):
+    assert read(read_numbers, ["1,234"], other="0.5") == [1234]
+    assert read(read_numbers, ["1.234"], other="0,5") == [1234]
+    assert read(read_numbers, ["1,234"], separator=";") == [1.234]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_batches_agree_wherever_the_telling_cell_is(read, order):
+    cells = ["1.234", "5.678", "0,5"][::order]
+    assert read(read_numbers, cells, size=1)[::order].tolist() == [1234, 5678, 0.5]
+    cells = ["01/02/2024", "01/03/2024", "01/13/2024"][::order]
+    assert read(read_dates, cells, size=1)[::order].tolist() == [
+        days(2024, 1, day) for day in (2, 3, 13)
+    ]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-02-01", "2024-02-13 15:00"],
+        ["2024/2/1", "2024-02-13T16:00:00+01:00"],
+        ["01/02/2024", "13/02/2024 15:00:00"],
+        ["2/1/24", "2/13/24 3:00 PM"],
+        ["1.2.2024", "13.02.2024 15:00"],
+        ["1 Feb 2024", "February 13, 2024 15:00"],
+        ["2024-02", "13-Feb-24 15:00"],
+    ],
+)
+def test_dates(read, cells):
+    assert read(read_dates, cells) == pytest.approx(
+        [days(2024, 2, 1), days(2024, 2, 13, 15)], 1e-14
+    )
+
+
+def test_times_of_day(read):
+    assert read(read_dates, ["6:00", "18:00:00", "12:00 pm"]).tolist() == [0.25, 0.75, 0.5]
+
+
+def test_an_ambiguous_date_is_refused(read):
+    with pytest.raises(InputError, match=r"line 3.*day or the month first"):
+        read(read_dates, ["01/01/2024", "01/02/2024"])
+
+
+@pytest.mark.parametrize("stray", ["02/15/2024", "30/02/2024", "today", "45300"])
+def test_a_stray_date_is_named(read, stray):
+    with pytest.raises(InputError, match=r"line 4.*is not a date"):
+        read(read_dates, ["13/02/2024", "14/02/2024", stray])

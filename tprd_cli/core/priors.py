@@ -1,0 +1,35 @@
+"""Densities on the log parameters, each parameter on its own."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array
+
+
+class Penalty(NamedTuple):
+    """The negative log density above its least value, its gradient, and its Hessian's diagonal."""
+
+    value: float
+    gradient: Array
+    curvature: Array
+
+
+class Prior(Protocol):
+    def penalty(self, theta: Array) -> Penalty: ...
+
+
+@dataclass(frozen=True)
+class Normal:
+    """Where `side` is +1 or −1, it holds only above or below the mean, and is flat on the other."""
+
+    mean: Array
+    precision: Array | float
+    side: Array | float = 0.0
+
+    def penalty(self, theta: Array) -> Penalty:
+        distance = theta - self.mean
+        precision = np.where(self.side * distance >= 0, self.precision, 0.0)
+        gradient = precision * distance
+        return Penalty(float(gradient @ distance) / 2, gradient, precision)

@@ -1,0 +1,1 @@
+"""The search for hyperparameters: starts, a prior and a table of stages."""

@@ -1,0 +1,132 @@
+"""Minimisers of a smooth function. They know nothing of kernels, solvers or models."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array
+
+
+class Point(NamedTuple):
+    """`derivatives` gives the gradient and an estimated Hessian, for the latest point only.
+
+    `details` is whatever else the objective wants to know of the optimum.
+    """
+
+    theta: Array
+    value: float
+    derivatives: Callable[[], tuple[Array, Array]]
+    details: Any = None
+
+    @classmethod
+    def infeasible(cls, theta: Array) -> "Point":
+        return cls(theta, math.inf, lambda: (np.zeros_like(theta), np.eye(len(theta))))
+
+
+Objective = Callable[[Array], Point]
+
+
+class Optimum(NamedTuple):
+    point: Point
+    steps: int
+    converged: bool
+    curvature: Array | None = None  # the objective's own estimate of the Hessian there
+
+
+def descend(objective: Objective, start: Array, *, max_steps: int = 5000) -> Optimum:
+    """Gradient descent as in Tang et al. 2016, section 4.2, until no derivative reaches 1e-8.
+
+    The paper gives the first step length only. Here it halves until a step is accepted, then grows.
+    """
+    point, length = objective(start), 1e-3
+    gradient, _ = point.derivatives()
+    for steps in range(max_steps):
+        if np.abs(gradient).max() < 1e-8:
+            return Optimum(point, steps, True)
+        while True:
+            theta = point.theta - length * gradient
+            if np.array_equal(theta, point.theta):
+                return Optimum(point, steps, False)
+            # Near the optimum the values differ by rounding only, so the slope decides.
+            trial = objective(theta.clip(-50, 50))
+            if trial.value <= point.value + 1e-12 * abs(point.value):
+                new_gradient, _ = trial.derivatives()
+                if new_gradient @ gradient > -0.99 * gradient @ gradient:
+                    break
+            length /= 2
+        point, gradient, length = trial, new_gradient, 1.1 * length
+    return Optimum(point, max_steps, False)
+
+
+def newton(
+    objective: Objective,
+    start: Array,
+    bounds: Array,
+    *,
+    tolerance: float,
+    max_steps: int = 200,
+) -> Optimum:
+    """Trust-region Newton steps in a box, until one promises less than `tolerance`.
+
+    Secant updates add what the objective's estimate of the Hessian lacks (Dennis et al. 1981).
+    """
+    lower, upper = bounds.T
+    point, radius = objective(start.clip(lower, upper)), 1.0
+    gradient, estimate = point.derivatives()
+    correction = np.zeros_like(estimate)
+    steps = 0
+    while steps < max_steps:
+        free = np.where(gradient > 0, point.theta > lower, point.theta < upper)
+        hessian = estimate + correction
+        step = np.zeros_like(gradient)
+        step[free] = _trust_region_step(gradient[free], hessian[free][:, free], radius)
+        promised = -step @ (gradient + hessian @ step / 2)
+        trial = objective((point.theta + step).clip(lower, upper))
+        gained, length = point.value - trial.value, math.sqrt(step @ step)
+        if promised < tolerance and not gained > tolerance:
+            best = trial if gained > 0 else point
+            return Optimum(best, steps + 1, math.isfinite(best.value), estimate)
+        if not gained > 0.25 * abs(promised):
+            radius = length / 2
+        elif gained > 0.6 * promised:
+            radius = min(max(radius, 2 * length), 4.0)
+        if not gained > 0:
+            correction *= 0
+            continue
+        step = trial.theta - point.theta
+        new_gradient, new_estimate = trial.derivatives()
+        # A secant measures the curvature midway; the estimate's change carries it to the end.
+        change = new_gradient - gradient + (new_estimate - estimate) @ step / 2
+        correction = _secant(correction, new_estimate, step, change)
+        point, gradient, estimate = trial, new_gradient, new_estimate
+        steps += 1
+    return Optimum(point, steps, False, estimate)
+
+
+def _secant(correction: Array, estimate: Array, step: Array, change: Array) -> Array:
+    """The BFGS update of estimate + correction, less the estimate."""
+    hessian = estimate + correction
+    expected = hessian @ step
+    if step @ change <= 0 or step @ expected <= 0:
+        return 0 * correction
+    update = np.outer(change, change) / (step @ change)
+    update -= np.outer(expected, expected) / (step @ expected)
+    return correction + update
+
+
+def _trust_region_step(gradient: Array, hessian: Array, radius: float) -> Array:
+    """Minimises the quadratic model within `radius` (Nocedal and Wright 2006, section 4.3)."""
+    curvatures, axes = np.linalg.eigh(hessian)
+    slopes, curvatures = gradient @ axes, np.abs(curvatures) + 1e-9
+    damping = 0.0
+    for _ in range(20):
+        damped = curvatures + damping
+        step = slopes / damped
+        length = math.sqrt(step @ step)
+        if length <= 1.05 * radius:
+            break
+        damping += (length / radius - 1) * length**2 / (step @ (step / damped))
+    best: Array = -axes @ step
+    return best

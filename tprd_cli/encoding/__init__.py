@@ -1,0 +1,1 @@
+"""Columns become arrays, and models become files."""

@@ -1,0 +1,76 @@
+"""A fit as the plain values and arrays that a model file holds."""
+
+from typing import Any
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array
+from tprd_cli.core.candidate import Candidate
+from tprd_cli.core.covariance import Covariance
+from tprd_cli.core.fit import Fit, Mixture
+from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.problem import Problem, choose_solver
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.encoding.parts import pack, unpack
+
+State = tuple[dict[str, Any], dict[str, Any]]
+
+
+def fit_state(fit: Fit) -> State:
+    mixture = fit.mixture
+    arrays: dict[str, Any] = {"X": fit.X, "y": fit.y, "groups": fit.groups, "places": fit.places}
+    if mixture.outlier_probability is not None:
+        arrays["outlier_probability"] = mixture.outlier_probability
+    for place, candidate in enumerate(mixture.candidates):
+        arrays[f"{place}.theta"], arrays[f"{place}.kept"] = candidate.theta, candidate.kept
+        arrays[f"{place}.relative_noise"] = candidate.problem.rows.relative_noise
+    values = {
+        "settings": pack(fit.settings),
+        "iterations": mixture.iterations,
+        "converged": mixture.converged,
+        "weights": list(mixture.weights),
+        "candidates": [_values(candidate) for candidate in mixture.candidates],
+    }
+    return values, arrays
+
+
+def fit_from_state(values: dict[str, Any], arrays: dict[str, Any]) -> Fit:
+    X, y, groups, places = (arrays[name] for name in ("X", "y", "groups", "places"))
+    probability: Array | None = arrays.get("outlier_probability")
+    if (
+        X.shape != (len(y), len(groups))
+        or groups.max() >= len(groups)
+        or y[places].ndim != 1
+        or len(values["weights"]) != len(values["candidates"])
+        or (probability is not None and probability.shape != y.shape)
+    ):
+        raise ValueError("The arrays do not belong together.")
+    candidates = [_candidate(own, place, arrays) for place, own in enumerate(values["candidates"])]
+    history = values["iterations"], values["converged"]
+    mixture = Mixture(candidates, tuple(values["weights"]), *history, probability)
+    return Fit(unpack(values["settings"]), X, y, groups, places, mixture)
+
+
+def _values(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "kernel": candidate.kernel,
+        "noise": pack(candidate.problem.covariance.noise),
+        "solver": candidate.problem.solver,
+        "inputs": pack(candidate.inputs),
+        "target": pack(candidate.target),
+        "errors": pack(candidate.errors),
+        "nll": candidate.nll,
+    }
+
+
+def _candidate(values: dict[str, Any], place: int, arrays: dict[str, Any]) -> Candidate:
+    theta, kept, noise = (arrays[f"{place}.{name}"] for name in ("theta", "kept", "relative_noise"))
+    inputs, target, errors = (unpack(values[name]) for name in ("inputs", "target", "errors"))
+    kernel = make_kernel(values["kernel"], arrays["groups"])
+    covariance = Covariance(kernel, unpack(values["noise"]))
+    if theta.shape != (covariance.size,) or noise.shape != (np.count_nonzero(kept),):
+        raise ValueError("The arrays are not this candidate's.")
+    rows = Rows(inputs.forward(arrays["X"][kept]), target.forward(arrays["y"][kept]), noise)
+    problem = Problem(covariance, rows, values["solver"])
+    choose_solver(kernel, len(problem.distinct), problem.solver)  # Refuses what is too large.
+    return Candidate(values["kernel"], inputs, target, kept, problem, theta, errors, values["nll"])

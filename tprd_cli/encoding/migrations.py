@@ -1,0 +1,68 @@
+"""Rewrites the header and the arrays of an older model file as those of the next format."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array
+
+Values = dict[str, Any]
+
+
+def _from_format_1(header: Values, arrays: Values) -> None:
+    """Its encoding standardised the inputs; from format 2 on, arrays are in the user's units."""
+    encoding = header["encoding"]
+    scales = zip(encoding["inputs"], encoding.pop("centre"), encoding.pop("spread"), strict=True)
+    by_column = [
+        [(0.0, 1.0)] * (len(column["levels"]) + 1) if column["kind"] == "category" else [scale]
+        for column, *scale in scales
+    ]
+    centre, spread = np.concatenate(by_column).T
+    if not (spread > 0).all():
+        raise ValueError("A spread is not positive.")
+    if header["kind"] == "fit":
+        header["predictor"] = _fit_from_format_1(header["predictor"], arrays, centre, spread)
+        return
+    for name, array in arrays.items():
+        if name.endswith((".X", ".extent", ".centre")):
+            arrays[name] = centre + spread * array
+        elif name.endswith((".spread", ".span_at_fit")):
+            arrays[name] = spread * array
+
+
+def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array) -> Values:
+    """It had one candidate, which kept every row and gave outliers more noise."""
+    settings, target, nu = old["settings"], old["target"], old["nu"]
+    arrays["X"] = centre + spread * arrays["X"]
+    arrays["y"] = target["centre"] + target["spread"] * arrays["y"]
+    for was, name in {"source": "places", "theta": "0.theta", "noise": "0.relative_noise"}.items():
+        arrays[name] = arrays.pop(was)
+    arrays["0.kept"] = np.ones(len(arrays["y"]), dtype=bool)
+    arrays["lines"] = np.arange(len(arrays["places"]))
+
+    errors: Values = {"part": "Gaussian"}
+    if old["inlier_factor"]:
+        errors = {"part": "HeavyTails", "nu": nu, "factor": old["inlier_factor"]}
+    elif nu:
+        errors = {"part": "StudentT", "nu": nu, "offset": 2 * (settings["model"] == "tprk")}
+    scales = {"centre": {"array": centre.tolist()}, "spread": {"array": spread.tolist()}}
+    candidate = {
+        "kernel": settings["kernel"],
+        "noise": {"part": "EqualNoise"},
+        "solver": old["solver"],
+        "inputs": {"part": "InputUnits", "standardiser": {"part": "Standardiser", **scales}},
+        "target": {"part": "TargetUnits", **target},
+        "errors": errors,
+        "nll": old["nll"],
+    }
+    return {
+        "settings": {"part": "Settings", **settings},
+        "iterations": old["iterations"],
+        "converged": old["converged"],
+        "weights": [1.0],
+        "candidates": [candidate],
+    }
+
+
+MIGRATIONS: dict[int, Callable[[Values, Values], None]] = {1: _from_format_1}

@@ -1,0 +1,56 @@
+"""The small objects of a model (units, transforms, noise, errors) as JSON values, and back."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from tprd_cli.core.likelihoods import Gaussian, HeavyTails, StudentT
+from tprd_cli.core.noise import Noise
+from tprd_cli.core.settings import Settings
+from tprd_cli.core.transforms import Standardiser, Transform
+from tprd_cli.core.units import InputUnits, TargetUnits
+
+# A file can name these classes and their subclasses, and no others. Their names and fields are
+# part of the file format.
+_FAMILIES = (
+    *(Settings, InputUnits, TargetUnits, Standardiser, Transform, Noise),
+    *(Gaussian, StudentT, HeavyTails),
+)
+
+
+def pack(part: Any) -> Any:
+    if is_dataclass(part):
+        values = {field.name: pack(getattr(part, field.name)) for field in fields(part)}
+        return {"part": type(part).__name__, **values}
+    if isinstance(part, np.ndarray):
+        return {"array": part.tolist()}
+    if isinstance(part, Mapping):
+        return {"pairs": pack(tuple(part.items()))}
+    if isinstance(part, tuple):
+        return [pack(item) for item in part]
+    return {"infinite": True} if part == math.inf else part
+
+
+def unpack(packed: Any) -> Any:
+    match packed:
+        case {"part": name}:
+            classes = {kind.__name__: kind for kind in _with_subclasses(*_FAMILIES)}
+            return classes[name](**{key: unpack(packed[key]) for key in packed if key != "part"})
+        case {"array": values}:
+            return np.array(values, dtype=float)
+        case {"pairs": pairs}:
+            return dict(unpack(pairs))
+        case {"infinite": True}:
+            return math.inf
+        case list():
+            return tuple(map(unpack, packed))
+    return packed
+
+
+def _with_subclasses(*kinds: type) -> Iterator[type]:
+    for kind in kinds:
+        yield kind
+        yield from _with_subclasses(*kind.__subclasses__())

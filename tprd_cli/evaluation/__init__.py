@@ -1,0 +1,1 @@
+"""Splits, scores, and the grid that runs many fits."""

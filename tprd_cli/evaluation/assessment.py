@@ -1,0 +1,138 @@
+"""A fit scored on rows that it did not see: a held-out part, or each row left out in turn."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tprd_cli.core import fitting
+from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.fit import Fit
+from tprd_cli.core.prediction import Prediction
+from tprd_cli.core.scores import Score
+from tprd_cli.core.units import TargetUnits
+from tprd_cli.encoding.encoding import Encoding
+
+Record = dict[str, Any]
+
+LEAST_RELEVANCE = 0.05  # in standard deviations of the target
+
+
+class TestRows(NamedTuple):
+    """`unit` is the standard deviation of the clean training targets."""
+
+    rows: Indices
+    X: Array
+    y: Array
+    unit: float
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """`lines` are the training rows' places in the table that `source` names."""
+
+    fit: Fit
+    encoding: Encoding
+    source: str
+    lines: Indices
+    test: TestRows | None = None
+
+    @property
+    def y(self) -> Array:
+        """The training targets, in the table's order."""
+        return self.fit.y[self.fit.places]
+
+    @property
+    def observed(self) -> Array:
+        """The targets that are scored: the test rows', or else the training rows'."""
+        return self.test.y if self.test else self.y
+
+    @cached_property
+    def prediction(self) -> Prediction:
+        return self.fit.predict(self.test.X) if self.test else self.fit.leave_one_out
+
+    @cached_property
+    def outlier_probability(self) -> Array:
+        """A model that discounts no row shows what `tprd outliers` finds, so the two agree."""
+        fit = self.fit
+        if (probability := fit.mixture.outlier_probability) is not None:
+            return probability[fit.places]
+        settings = replace(fit.settings, model="robust", optimizer="newton")
+        robust = fitting.fit(fit.X[fit.places], self.y, settings, groups=fit.groups)
+        return replace(self, fit=robust).outlier_probability
+
+    @property
+    def suspect(self) -> Mask:
+        return self.outlier_probability > 0.5
+
+    @cached_property
+    def scores(self) -> Record:
+        """In the target's units, but for the `mse`, which is standardised."""
+        scores = _scores(self.observed, self.prediction)
+        return {
+            "mse": (scores["rmse"] / (self.test.unit if self.test else self.fit.spread)) ** 2,
+            **scores,
+            "baseline": _scores(self.observed, self._baseline()),
+            "without_suspects": self._scores_without_suspects(),
+        }
+
+    def record(self) -> Record:
+        """`nll` and the hyperparameters are the leading candidate's, in standardised units."""
+        fit, leader = self.fit, self.fit.leader
+        relevance = dict(zip(self.encoding.names, fit.relevance.tolist(), strict=True))
+        # An input that is pure noise seldom gets more relevance than this.
+        by_chance = max(4 * fit.noise_sd / fit.spread / math.sqrt(len(fit.y)), LEAST_RELEVANCE)
+        return {
+            "data": self.source,
+            "target": self.encoding.target,
+            "inputs": self.encoding.names,
+            "model": fit.settings.model,
+            "kernel": leader.kernel,
+            "nu": leader.errors.nu if math.isfinite(leader.errors.nu) else None,
+            "optimizer": fit.settings.optimizer,
+            "solver": leader.problem.solver,
+            "seed": fit.settings.seed,
+            "n_train": len(self.lines),
+            "n_test": len(self.test.y) if self.test else 0,
+            "nll": leader.nll,
+            "iterations": fit.mixture.iterations,
+            "converged": bool(fit.mixture.converged),
+            "hyperparameters": leader.process.hyperparameters,
+            **self.scores,
+            "noise_sd": fit.noise_sd if math.isfinite(fit.noise_sd) else None,
+            "signal": fit.has_signal,
+            "enough_rows": fit.has_enough_rows,
+            "relevance": relevance,
+            "minor_inputs": [name for name in relevance if relevance[name] < by_chance],
+            "suspect_rows": self.lines[self.suspect].tolist(),
+        }
+
+    def outliers(self) -> list[Record]:
+        rows = np.flatnonzero(self.suspect)
+        columns = {
+            "row": self.lines[rows],
+            "observed": self.y[rows],
+            "expected": self.fit.leave_one_out.take(rows).mean,
+            "probability": self.outlier_probability[rows],
+        }
+        return [{name: v[i].item() for name, v in columns.items()} for i in range(len(rows))]
+
+    def _scores_without_suspects(self) -> Record | None:
+        """A model that discounts rows is not trying to predict them."""
+        if self.fit.mixture.outlier_probability is None or self.test or not self.suspect.any():
+            return None
+        rows = np.flatnonzero(~self.suspect)
+        return _scores(self.observed[rows], self.prediction.take(rows))
+
+    def _baseline(self) -> Prediction:
+        """The mean and spread of the training rows, without the row that is predicted."""
+        units, ones = TargetUnits.of(self.y), np.ones(len(self.observed))
+        mean = 0 * ones if self.test else -units.forward(self.y) / (len(ones) - 1)
+        return Prediction.gaussian(units.inverse(mean), units.spread * ones)
+
+
+def _scores(y: Array, prediction: Prediction) -> Record:
+    score, median_error = Score().plus(y, prediction), np.median(np.abs(y - prediction.mean))
+    return {"rmse": score.rmse, "median_error": float(median_error), "coverage": score.coverage}

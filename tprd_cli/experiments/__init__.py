@@ -1,1 +1,0 @@
-"""Protocols, grids of fits, published values and claims."""

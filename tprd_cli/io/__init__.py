@@ -1,1 +1,0 @@
-"""Tables, model files and the built-in data sets."""

@@ -1,0 +1,1 @@
+"""The studies behind `tprd tables` and `tprd verify`."""

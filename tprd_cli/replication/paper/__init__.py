@@ -1,0 +1,1 @@
+"""Tang, Wang and Xia (2016), on Student-t process regression."""

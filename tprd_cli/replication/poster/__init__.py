@@ -1,0 +1,1 @@
+"""Wang and Chaib-draa (2012), on streaming regression."""

@@ -1,0 +1,1 @@
+"""Table 7's question, put to the robust model. This study is ours, not the paper's."""

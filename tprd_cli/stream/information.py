@@ -1,0 +1,119 @@
+"""All past rows, summarised at a bounded number of support points.
+
+The summary holds what the data say and none of the prior, so any θ can read it. A Kalman
+filter's covariance mixes the two, and so keeps the kernel of its first batch for good.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.linalg import invert_triangle
+from tprd_cli.stream.process import NUGGET, Particle, factorise, log_normal, whiten
+
+DETAIL = 1e-4  # A row joins the support if the support misses this much of it, in units of σ².
+VAGUE = 1e6  # times the prior variance
+THIN_TO = 0.9  # of the capacity, so that thinning is rare
+
+
+@dataclass(frozen=True)
+class InformationState:
+    """The rows so far tell as much about f as one observation z = U f(support) + N(0, I).
+
+    `root` is the upper triangle [[U, z], [0, ·]]. `resolution` is the variance that the support
+    left unexplained when it was last thinned.
+    """
+
+    support: Array
+    root: Array
+    resolution: float = 0.0
+
+    @classmethod
+    def empty(cls, support: Array) -> Self:
+        return cls(support, np.zeros((len(support) + 1,) * 2))
+
+    def with_rows(self, particle: Particle, X: Array, y: Array, capacity: int | None) -> Self:
+        """Adds a batch. The support follows the data up to `capacity` points; None fixes it."""
+        A, Q = particle.conditional(self.support, X)
+        information = self
+        if capacity is not None:
+            rounding = 10 * NUGGET * particle.variance(X).max()
+            novel, _ = _pivots(Q, max(self.resolution, DETAIL * particle.noise, rounding))
+            if len(novel):
+                information = self._extended(X[novel])
+                A, Q = particle.conditional(information.support, X)
+        information = information._observed(A, y, factorise(Q, particle.noise))
+        if capacity is not None and len(information.support) > capacity:
+            return information._thinned(particle, max(1, int(THIN_TO * capacity)))
+        return information
+
+    def observations(self, particle: Particle) -> tuple[Array, Array]:
+        """The same as noisy values of f(support): U⁻¹z, and the lower triangle of (U'U)⁻¹."""
+        size = len(self.support)
+        # U is singular where no row has been near; there the noise is vast instead of infinite.
+        vague = np.eye(size, size + 1, order="F") / np.sqrt(
+            VAGUE * particle.variance(self.support).max()
+        )
+        root, *_ = lapack.dtpqrt(size, min(32, size), self.root, vague, overwrite_b=True)
+        inverse = invert_triangle(root[:-1, :-1].T.copy("F"))
+        values = root[:-1, -1] @ inverse
+        return values, lapack.dlauum(inverse, lower=True, overwrite_c=True)[0]
+
+    def rescaled(self, support: Array, shift: float, stretch: float, trust: float) -> Self:
+        """The summary of (f − shift) / stretch at renamed points, its precision times trust²."""
+        U, z = self.root[:, :-1], self.root[:, -1]
+        root = trust * np.column_stack([stretch * U, z - shift * U.sum(axis=1)])
+        return type(self)(support, root)
+
+    def _observed(self, A: Array, y: Array, L: Array) -> Self:
+        """Adds y = A f(support) + N(0, LL'), by updating the QR factorisation."""
+        rows = whiten(L, np.column_stack([A, y]))
+        root, *_ = lapack.dtpqrt(0, min(32, len(self.root)), self.root, rows)
+        return replace(self, root=root)
+
+    def _extended(self, points: Array) -> Self:
+        root = np.pad(self.root, (len(points), 0))
+        return replace(self, support=np.vstack([points, self.support]), root=root)
+
+    def _thinned(self, particle: Particle, size: int) -> Self:
+        """Keeps the points that best explain the others, and hands them what the others knew."""
+        order, unexplained = _pivots(particle.covariance(self.support), 0.0)
+        kept = self.support[order[:size]]
+        A, Q = particle.conditional(kept, self.support)
+        U, z = self.root[:-1, :-1], self.root[:-1, -1]
+        thinned = self.empty(kept)._observed(U @ A, z, factorise(U @ Q @ U.T, 1.0))
+        return replace(thinned, resolution=float(unexplained[size]))
+
+
+def _pivots(covariance: Array, tolerance: float) -> tuple[Indices, Array]:
+    """Points in order of variance given those before, while it exceeds `tolerance`."""
+    factor, order, rank, _ = lapack.dpstrf(covariance, tol=tolerance)
+    variances = factor.diagonal()[:rank] ** 2
+    return order[:rank][variances > tolerance] - 1, variances
+
+
+class SupportPosterior:
+    """Exact regression under one θ, on a summary's `observations`."""
+
+    def __init__(self, particle: Particle, support: Array, values: Array, noise: Array) -> None:
+        self.particle, self.support = particle, support
+        covariance = particle.covariance(support)
+        covariance += noise
+        self.L = factorise(covariance)
+        self.white = whiten(self.L, values)
+        self.log_evidence = log_normal(self.L, self.white)
+
+    def curve(self, X: Array) -> tuple[Array, Array]:
+        """The mean and variance of f at each row."""
+        V = whiten(self.L, self.particle.cross(self.support, X))
+        variance = self.particle.variance(X) - np.einsum("ij,ij->j", V, V)
+        return self.white @ V, np.maximum(variance, 0.0)
+
+    def log_likelihood(self, X: Array, y: Array) -> float:
+        """ln p(y | past rows, θ)."""
+        V = whiten(self.L, self.particle.cross(self.support, X))
+        L = factorise(self.particle.covariance(X) - V.T @ V, self.particle.noise)
+        return log_normal(L, whiten(L, y - self.white @ V))
