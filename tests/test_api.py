@@ -29,15 +29,20 @@ def runs():
     return pd.DataFrame({"a": a, "b": b, "site": site, "y": y})
 
 
-def limits(frame):
+def limits(frame, model=None):
     """The intervals at ten rows, from a fit to the others."""
-    return np.array(tprd_cli.fit(frame[10:], "y").predict(frame[:10]).interval())
+    return np.array(tprd_cli.fit(frame[10:], "y", model=model).predict(frame[:10]).interval())
 
 
-@pytest.mark.parametrize(("factor", "offset"), [(1e150, 0), (1e-150, 0), (-3, 1e6)])
-def test_units_and_offsets_do_not_matter(runs, factor, offset):
+@pytest.mark.parametrize(
+    ("factor", "offset", "model"),
+    [(1e150, 0, "auto"), (1e-150, 0, "auto"), (-3, 1e6, "tprd"), (-3, 1e6, "robust")],
+)
+def test_units_do_not_matter_nor_do_offsets_without_transforms(runs, factor, offset, model):
     changed = runs.assign(a=runs.a * factor + offset, y=runs.y * abs(factor) + offset)
-    np.testing.assert_allclose((limits(changed) - offset) / abs(factor), limits(runs), atol=1e-5)
+    np.testing.assert_allclose(
+        (limits(changed, model) - offset) / abs(factor), limits(runs, model), atol=1e-5
+    )
 
 
 def test_positions_of_columns_and_names_of_levels_do_not_matter(runs):
@@ -131,7 +136,7 @@ def test_the_order_of_the_rows_does_not_matter(seed, kind, model):
     np.testing.assert_array_equal(one.outlier_probability[order], other.outlier_probability)
 
 
-@pytest.mark.parametrize("model", ["tprd", "gpr"])
+@pytest.mark.parametrize("model", ["tprd", "auto"])
 @pytest.mark.parametrize("settings", [5, 1000])
 @pytest.mark.parametrize("kind", ["event", "count", "amount"])
 def test_ties_by_chance_are_not_taken_for_copies(kind, settings, model):

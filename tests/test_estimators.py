@@ -6,14 +6,14 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import tprd_cli
-from tprd_cli.estimators import GPRegressor, RobustRegressor, TPRegressor
+from tprd_cli.estimators import AutoRegressor, GPRegressor, RobustRegressor, TPRegressor
 
 X = np.linspace(0, 10, 50)[:, None]
 Y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.05, 50)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("estimator", [GPRegressor, TPRegressor, RobustRegressor])
+@pytest.mark.parametrize("estimator", [AutoRegressor, GPRegressor, TPRegressor, RobustRegressor])
 def test_scikit_learns_own_checks(estimator):
     check_estimator(estimator())
 

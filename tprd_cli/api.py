@@ -137,14 +137,16 @@ def fit(
     X: Any,
     y: Any,
     *,
-    model: str = Settings.model,
-    nu: float | Literal["auto"] = Settings.nu,
+    model: str | None = None,
+    nu: float | Literal["auto"] | None = None,
     kernel: str | None = None,
-    optimizer: str = Settings.optimizer,
+    optimizer: str | None = None,
     solver: str = Settings.solver,
     seed: int = Settings.seed,
 ) -> FittedModel:
     """Fits a model; the keywords are the options of `tprd fit`.
+
+    The model is `auto`, unless the call names a `kernel`, `nu` or `optimizer`: then it is `tprd`.
 
     Args:
         X: (rows, inputs) or (rows,), an array or a data frame in any units. Text columns are
@@ -157,7 +159,9 @@ def fit(
     Raises:
         InputError: a `ValueError` whose message names what is wrong, and where.
     """
-    settings = Settings(model, nu, kernel, optimizer, solver, seed)
+    settings = Settings.chosen(
+        model=model, nu=nu, kernel=kernel, optimizer=optimizer, solver=solver, seed=seed
+    )
     if y is None:
         raise InputError("y must be the target's values, or the name of a column of X.")
     with notes.as_warnings():

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from tprd_cli import api, notes
+from tprd_cli.core.arrays import Mask
 from tprd_cli.core.scores import Score
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.units import TargetUnits
@@ -16,6 +18,7 @@ from tprd_cli.encoding.training import Training
 from tprd_cli.evaluation.grid import Grid, Record
 from tprd_cli.evaluation.ranking import ranking
 from tprd_cli.evaluation.splits import Holdout
+from tprd_cli.reading.table import listed
 
 
 @dataclass(frozen=True)
@@ -25,25 +28,39 @@ class Comparison:
 
     def run(self, choices: Sequence[Settings], splits: int, grid: Grid) -> list[Record]:
         """One record for each of the settings, the best first. Seeds count up from their own."""
+        trusted = self._trusted_rows(choices[0].seed)
         jobs = [
-            partial(self._trial, replace(settings, seed=settings.seed + i))
+            partial(self._trial, trusted, replace(settings, seed=settings.seed + i))
             for i in range(splits)
             for settings in choices
         ]
-        return ranking(pd.DataFrame(grid.run(jobs, "Comparing")))
+        # A split whose test rows are all suspect has no scores.
+        return ranking(pd.DataFrame(grid.run(jobs, "Comparing")).dropna(subset="mse"))
 
-    def _trial(self, settings: Settings) -> list[Record]:
+    def _trusted_rows(self, seed: int) -> Mask:
+        """No model should predict a typo, and one among the test rows would swamp every score."""
+        if self.holdout.subset:  # The paper's protocol scores every row.
+            return np.ones(len(self.training.y), dtype=bool)
+        with notes.sent_to(None):
+            suspect = api.learn(self.training, Settings("auto", seed=seed)).suspect
+        if suspect.any():
+            lines = listed(self.training.lines[suspect].tolist(), 10)
+            notes.note(f"Suspect rows are never scored; their lines: {lines}.")
+        return ~suspect
+
+    def _trial(self, trusted: Mask, settings: Settings) -> list[Record]:
         start = time.thread_time()
         with notes.sent_to(None):
             model = api.learn(self.training, settings, self.holdout)
         test, prediction = model.assessment.test, model.assessment.prediction
         seconds = time.thread_time() - start
         assert test
-        score = Score().plus(test.y, prediction)
+        rows = np.flatnonzero(trusted[test.rows])
+        score = Score().plus(test.y[rows], prediction.take(rows))
         # The paper scales by each split's own sd, which in a user's table one wild value can set.
-        unit = test.unit if self.holdout.subset else TargetUnits.of(self.training.y).spread
+        unit = test.unit if self.holdout.subset else TargetUnits.of(self.training.y[trusted]).spread
         return [
-            {"model": settings.model, "kernel": settings.kernel_name, "seed": settings.seed}
+            {"model": settings.model, "kernel": settings.kernel or "", "seed": settings.seed}
             | {"n_train": len(model.rows), "n_test": len(test.y)}
             | {"mse": (score.rmse / unit) ** 2, "nlpd": score.nlpd - math.log(unit)}
             | {"coverage": score.coverage, "seconds": seconds}

@@ -39,6 +39,7 @@ class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 class _BatchRegressor(_Regressor):
     _model: str
     model_: api.FittedModel
+    kernel: str | None
 
     def __init__(
         self,
@@ -61,6 +62,25 @@ class _BatchRegressor(_Regressor):
             self.model_ = api.learn(prepare(self._table(X, y), Roles()), settings)
         self.n_iter_ = self.model_.iterations
         return self
+
+    @property
+    def outlier_probability_(self) -> Array:
+        """One for each training row."""
+        check_is_fitted(self)
+        return self.model_.outlier_probability
+
+
+class AutoRegressor(_BatchRegressor):
+    """The automatic model. With a `kernel`, it keeps that and chooses the rest."""
+
+    _model = "auto"
+
+    def __init__(
+        self, kernel: str | None = None, *, solver: str = Settings.solver, seed: int = Settings.seed
+    ) -> None:
+        self.kernel = kernel
+        self.solver = solver
+        self.seed = seed
 
 
 class GPRegressor(_BatchRegressor):
@@ -91,12 +111,6 @@ class RobustRegressor(_BatchRegressor):
     """A Gaussian process that discounts outliers in y."""
 
     _model = "robust"
-
-    @property
-    def outlier_probability_(self) -> Array:
-        """One for each training row."""
-        check_is_fitted(self)
-        return self.model_.outlier_probability
 
 
 class StreamingRegressor(_Regressor):

@@ -72,3 +72,14 @@ def test_the_data_file_is_not_an_output(tprd, runs):
     before = runs.read_bytes()
     assert tprd("compare", runs, "--save", runs).exit_code == 2
     assert runs.read_bytes() == before
+
+
+def test_auto_is_among_the_defaults_and_a_typo_does_not_decide_the_ranking(tprd, runs):
+    frame = pd.read_csv(runs)
+    frame.iloc[7, 0] = 500
+    frame.to_csv(runs, index=False)
+    result = tprd("compare", runs, "--target", "50%_$a|b", "--splits", 6, "--jobs", 1, "--json")
+    ranked = ranking(result)
+    assert [row["model"] for row in ranked].count("auto") == 1
+    assert ranked[0]["model"] in ("auto", "robust") and ranked[0]["mse"] < 0.05
+    assert "their lines: 9." in result.stderr

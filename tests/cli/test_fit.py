@@ -40,7 +40,7 @@ def test_a_paper_set_follows_the_protocol(tprd, name, outliers):
     options = ["--kernel", "dse", "--seed", 3, "--outliers", outliers, "--json"]
     record = json.loads(tprd("fit", name, *options).stdout)
     split = Holdout(outliers=Outliers(outliers)).standard_split(*load_arrays(name), seed=3)
-    direct = fit(split.X, split.y, Settings(kernel="dse", seed=3), target=TargetUnits())
+    direct = fit(split.X, split.y, Settings("tprd", kernel="dse", seed=3), target=TargetUnits())
     assert (record["n_train"], record["n_test"]) == (len(split.y), len(split.y_test))
     assert record["nll"] == pytest.approx(direct.leader.nll)
     assert record["hyperparameters"] == pytest.approx(direct.leader.process.hyperparameters)
@@ -101,7 +101,7 @@ def test_constant_columns(tprd):
     assert pd.read_csv(io.StringIO(output))["mean"][0] == 7
 
 
-@pytest.mark.parametrize("model", ["gpr", "tprd", "tprk", "robust"])
+@pytest.mark.parametrize("model", ["auto", "gpr", "tprd", "tprk", "robust"])
 @pytest.mark.parametrize(("rows", "size"), [(2, 1), (3, 1e150), (8, 1e-150)])
 def test_tiny_wide_and_extreme_tables_give_valid_json(tprd, model, rows, size):
     values = size * np.random.default_rng(0).normal(size=(6, rows))
@@ -168,3 +168,23 @@ def test_the_robust_model_keeps_its_own_centre_on_held_out_rows(tprd, tmp_path):
         "fit", tmp_path / "shifted.csv", "--model", "robust", "--test-fraction", 0.3, "--json"
     )
     assert json.loads(result.stdout)["median_error"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("words", "model"),
+    [
+        (["runs.csv"], "auto"),
+        (["runs.csv", "--solver", "exact", "--seed", 1], "auto"),
+        (["runs.csv", "--kernel", "dse"], "tprd"),
+        (["runs.csv", "--nu", 5], "tprd"),
+        (["runs.csv", "--optimizer", "newton"], "tprd"),
+        (["runs.csv", "--model", "auto", "--kernel", "dse"], "auto"),
+        (["space"], "tprd"),
+    ],
+)
+def test_which_model_is_the_default(tprd, words, model):
+    write(a=A[:20], y=np.sin(A[:20]))
+    record = json.loads(tprd("fit", *words, "--json").stdout)
+    assert record["model"] == model
+    assert bool(record["choices"]) == (model == "auto")
+    assert "--kernel" not in words or record["kernel"] == "dse"

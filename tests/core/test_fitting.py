@@ -13,6 +13,8 @@ from tprd_cli.errors import InputError, SettingError
 from tprd_cli.evaluation.splits import Holdout
 from tprd_cli.report.summary import fit_notes
 
+TPRD = Settings("tprd")
+
 
 def sample(curve, n, noise, inputs=1, seed=0):
     rng = np.random.default_rng(seed)
@@ -71,13 +73,13 @@ def test_the_reported_likelihood_is_the_models_own():
 
 def test_nu_is_infinite_with_a_free_amplitude_and_learned_without():
     X, y = sample(lambda a: a**3, 60, 0.1)
-    free = fit(X, y, Settings(nu="auto"))
+    free = fit(X, y, Settings("tprd", nu="auto"))
     assert free.leader.errors.nu == np.inf
     assert "infinite" in next(fit_notes(free))
-    learned = fit(X, y, Settings(nu="auto", kernel="se"))
+    learned = fit(X, y, Settings("tprd", nu="auto", kernel="se"))
     assert learned.leader.errors.nu < 100
     assert all(
-        learned.leader.nll <= fit(X, y, Settings(nu=nu, kernel="se")).leader.nll
+        learned.leader.nll <= fit(X, y, Settings("tprd", nu=nu, kernel="se")).leader.nll
         for nu in (1, 3, 10, 1e4)
     )
 
@@ -104,7 +106,7 @@ def test_noise_free_data_fit_untuned(model, kernel):
 def test_nearly_repeated_inputs_give_no_negative_variance():
     x = np.linspace(-1.7, 1.7, 30)
     X = np.r_[x, x + 1e-9][:, None]
-    fitted = fit(X, np.sin(X[:, 0]), Settings())
+    fitted = fit(X, np.sin(X[:, 0]), TPRD)
     assert (fitted.predict(X).curve_sd >= 0).all()
     assert error(fitted, np.sin) < 1e-3
 
@@ -126,14 +128,16 @@ def test_a_constant_target_is_predicted_with_a_note(model):
     ],
 )
 @pytest.mark.parametrize("n", [300, 900])
-def test_a_fast_wiggle_is_not_taken_for_noise(curve, inputs, n):
-    fitted = fit(*sample(curve, n, 0.05, inputs), Settings())
+@pytest.mark.parametrize("model", ["tprd", "auto"])
+def test_a_fast_wiggle_is_not_taken_for_noise(curve, inputs, n, model):
+    fitted = fit(*sample(curve, n, 0.05, inputs), Settings(model))
     assert fitted.noise_sd == pytest.approx(0.05, rel=0.3)
     assert fitted.has_signal
 
 
-def test_pure_noise_is_reported_as_no_signal():
-    fits = [fit(*sample(lambda *x: 0, 100, 1, 3, seed), Settings()) for seed in range(20)]
+@pytest.mark.parametrize("model", ["tprd", "auto"])
+def test_pure_noise_is_reported_as_no_signal(model):
+    fits = [fit(*sample(lambda *x: 0, 100, 1, 3, seed), Settings(model)) for seed in range(20)]
     assert sum(any("No signal" in note for note in fit_notes(fitted)) for fitted in fits) >= 18
 
 
@@ -143,7 +147,7 @@ def test_the_period_is_found(period, kernel, slope):
     def curve(a):
         return np.exp(np.sin(2 * np.pi * a / period)) + slope * a
 
-    fitted = fit(*sample(curve, 200, 0.1), Settings(kernel=kernel))
+    fitted = fit(*sample(curve, 200, 0.1), Settings("tprd", kernel=kernel))
     assert np.exp(
         fitted.leader.process.hyperparameters["ln_period"]
     ) * fitted.X.std() == pytest.approx(period, rel=0.01)
@@ -164,7 +168,7 @@ def test_intervals_cover_data_drawn_from_the_model(model):
 
 def test_copied_rows_do_not_pass_for_a_lack_of_noise():
     X, y = sample(wave, 80, 0.3)
-    once, twice = fit(X, y, Settings()), fit(np.tile(X, (2, 1)), np.tile(y, 2), Settings())
+    once, twice = fit(X, y, TPRD), fit(np.tile(X, (2, 1)), np.tile(y, 2), TPRD)
     assert twice.noise_sd == pytest.approx(once.noise_sd)
     assert twice.leave_one_out.mean == pytest.approx(np.tile(once.leave_one_out.mean, 2))
     assert "80 rows are exact copies" in next(fit_notes(twice))
@@ -173,22 +177,22 @@ def test_copied_rows_do_not_pass_for_a_lack_of_noise():
 def test_repeated_measurements_that_tie_by_chance_all_count():
     rng = np.random.default_rng(0)
     X = rng.integers(-2, 3, (50_000, 2)) / 1.4
-    fitted = fit(X, np.round(X[:, 0] + rng.normal(size=len(X))), Settings())
+    fitted = fit(X, np.round(X[:, 0] + rng.normal(size=len(X))), TPRD)
     assert list(fit_notes(fitted)) == []
     assert fitted.noise_sd == pytest.approx(np.sqrt(1 + 1 / 12), rel=0.02)
 
 
 def test_relevance_names_the_input_that_matters():
-    relevance = fit(*sample(wave, 120, 0.1, inputs=3), Settings()).relevance
+    relevance = fit(*sample(wave, 120, 0.1, inputs=3), TPRD).relevance
     assert relevance[0] > 1
     assert (relevance[1:] < 0.1).all()
 
 
 def test_one_row_and_too_large_an_exact_fit_are_refused():
     with pytest.raises(InputError, match="two rows"):
-        fit(np.zeros((1, 1)), np.ones(1), Settings())
+        fit(np.zeros((1, 1)), np.ones(1), TPRD)
     with pytest.raises(InputError, match="would need 60 GB"):
-        fit(*sample(wave, 50_000, 0.1), Settings(solver="exact"))
+        fit(*sample(wave, 50_000, 0.1), Settings("tprd", solver="exact"))
 
 
 @pytest.mark.parametrize(
@@ -204,6 +208,7 @@ def test_one_row_and_too_large_an_exact_fit_are_refused():
         {"optimizer": "adam"},
         {"solver": "cg"},
         {"seed": -1},
+        {"kernel": "+".join(["se"] * 7)},
         {"model": "robust", "optimizer": "gd"},
     ],
 )
@@ -213,16 +218,14 @@ def test_bad_settings_are_named(choices):
 
 
 def test_few_noisy_rows_are_not_reported_free_of_noise():
-    noise = [
-        fit(*sample(lambda *x: 0, 30, 1, seed=seed), Settings()).noise_sd for seed in range(30)
-    ]
+    noise = [fit(*sample(lambda *x: 0, 30, 1, seed=seed), TPRD).noise_sd for seed in range(30)]
     assert min(noise) > 0.05
 
 
 @pytest.mark.parametrize("kernel", ["matern12-ard", "matern52-ard"])
 def test_a_wild_input_does_not_blur_the_others(kernel):
     x = np.r_[np.linspace(-2, 2, 100), 1e6]
-    fitted = fit(x[:, None], np.sin(x), Settings(kernel=kernel))
+    fitted = fit(x[:, None], np.sin(x), Settings("tprd", kernel=kernel))
     assert fitted.predict(np.array([[0.5]])).mean == pytest.approx(np.sin(0.5), abs=0.01)
 
 
@@ -231,6 +234,6 @@ def test_few_rows_of_many_inputs_keep_useful_intervals():
     inside = []
     for seed in range(20):
         X, y = sample(lambda a, b, *others: np.sin(a) + b, 230, 0.3, inputs=10, seed=seed)
-        lower, upper = fit(X[:30], y[:30], Settings()).predict(X[30:]).interval()
+        lower, upper = fit(X[:30], y[:30], TPRD).predict(X[30:]).interval()
         inside.append((lower < y[30:]) & (y[30:] < upper))
     assert np.mean(inside) > 0.9

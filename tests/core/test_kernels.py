@@ -97,9 +97,7 @@ def test_hyperparameters_are_named():
     assert described == {"ln_ell": [0], "ln_sigma_f": 1, "ln_ell_2": 2, "ln_sigma_f_2": 3}
 
 
-@pytest.mark.parametrize(
-    "name", ["rbf", "dse+", "dse*", "dse(1", "", "dse-ard-ard", "+".join(["se"] * 7)]
-)
+@pytest.mark.parametrize("name", ["rbf", "dse+", "dse*", "dse(1", "", "dse-ard-ard"])
 def test_a_bad_name_is_refused(name):
     with pytest.raises(SettingError, match="kernel"):
         make_kernel(name, np.arange(2))

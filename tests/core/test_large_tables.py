@@ -69,7 +69,7 @@ def test_a_large_table_switches_solver_and_keeps_its_intervals(model, frequency,
 
 def test_a_linear_kernel_stays_exact_at_any_size():
     X, noise = surface(100_000, frequency=0)
-    fitted = fit(X, X @ [2, -1] + noise, Settings(kernel="linear-ard"))
+    fitted = fit(X, X @ [2, -1] + noise, Settings("tprd", kernel="linear-ard"))
     assert fitted.leader.problem.solver == "exact"
     assert fitted.predict(np.eye(2)).mean == pytest.approx([2, -1], abs=0.01)
 
@@ -77,7 +77,7 @@ def test_a_linear_kernel_stays_exact_at_any_size():
 def test_many_inputs_need_no_more_than_four_square_arrays():
     X = np.random.default_rng(0).normal(size=(1500, 50))
     tracemalloc.start()
-    fit(X, np.sin(X[:, 0]) + 0.3 * surface(1500)[1], Settings()).predict(X)
+    fit(X, np.sin(X[:, 0]) + 0.3 * surface(1500)[1], Settings("tprd")).predict(X)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4 * 8 * 1500**2
@@ -89,4 +89,4 @@ def test_the_fine_structure_of_power_plant_is_found(extra_data):
     split = Holdout(subset=None, test_fraction=0.1).standard_split(
         table[:, :-1], table[:, -1], seed=0
     )
-    assert fit(split.X, split.y, Settings()).leader.process.hyperparameters["ln_ell"][1] < -3
+    assert fit(split.X, split.y, Settings("tprd")).leader.process.hyperparameters["ln_ell"][1] < -3

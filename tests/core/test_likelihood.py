@@ -43,7 +43,7 @@ def loss(problem, model, solver=None):
 
 def predictive(model, problem, theta, x):
     noise = problem.covariance.at(theta).noise_variance(x)
-    return Prediction([model.predictive(problem.posterior(theta).predict(x), noise)])
+    return Prediction([model.predictive(problem.posterior(theta).predict(x), noise, x)])
 
 
 def example(name, seed=0, n=14):
@@ -124,7 +124,7 @@ def test_a_prediction_is_a_ratio_of_densities(name, model):
 def test_leave_one_out_equals_refits_the_t_factor_included(name):
     problem, theta = example(name, n=12)
     model, noise = StudentT(3.0), problem.covariance.at(theta).noise_variance(problem.rows.X)
-    closed_form = model.predictive(problem.posterior(theta).leave_one_out(), noise)
+    closed_form = model.predictive(problem.posterior(theta).leave_one_out(), noise, problem.rows.X)
     for row in range(12):
         others = Problem(problem.covariance, problem.rows[np.delete(np.arange(12), row)])
         refit = predictive(model, others, theta, problem.rows.X[[row]]).components[0]

@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import integrate
 
 from tprd_cli.core.fitting import fit
-from tprd_cli.core.robust.mixture import _outlier_log_density
 from tprd_cli.core.settings import Settings
 from tprd_cli.encoding.fit_state import fit_from_state, fit_state
 
@@ -75,7 +73,8 @@ def test_a_line_is_robust_too():
 def test_a_feature_that_neighbours_agree_on_is_kept(curve):
     samples = [sample(curve, 300, 0.1, seed) for seed in range(8)]
     ratios = [
-        mse(fit(*rows, ROBUST), curve) / mse(fit(*rows, Settings()), curve) for rows in samples
+        mse(fit(*rows, ROBUST), curve) / mse(fit(*rows, Settings("tprd")), curve)
+        for rows in samples
     ]
     assert np.exp(np.mean(np.log(ratios))) < 2
 
@@ -119,8 +118,3 @@ def test_the_state_holds_the_verdicts():
     again = fit_from_state(*fit_state(fitted))
     assert flagged(again) == [7]
     np.testing.assert_array_equal(again.predict(GRID).interval(), fitted.predict(GRID).interval())
-
-
-def test_the_outliers_density_is_one():
-    total, _ = integrate.quad(lambda e: np.exp(_outlier_log_density(e, 0.5)), -np.inf, np.inf)
-    assert total == pytest.approx(1)

@@ -26,7 +26,7 @@ def rewrite(path, change, save=np.savez):
 
 
 @pytest.mark.parametrize("solver", ["exact", "approximate"])
-@pytest.mark.parametrize("model", ["gpr", "tprd", "tprk", "robust"])
+@pytest.mark.parametrize("model", ["auto", "gpr", "tprd", "tprk", "robust"])
 def test_a_loaded_model_predicts_the_same(tmp_path, model, solver):
     y = np.sin(X) + 0.1 * np.cos(40 * X) + 5 * (np.arange(20) == 7)
     fitted = tprd_cli.fit(X, y, model=model, solver=solver, seed=np.int64(1))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from tprd_cli.cli import options
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
@@ -40,7 +41,7 @@ def _several(name: str, default: str) -> options.Decorator:
 @options.data
 @options.target
 @options.drop
-@_several("model", "gpr,tprd,robust")
+@_several("model", "auto,gpr,tprd,robust")
 @_several("kernel", "linear,dse-ard,matern52-ard")
 @options.nu
 @options.optimizer
@@ -85,7 +86,12 @@ def compare(
       tprd compare servo --model gpr,tprd,robust --kernel dse --outliers 0.05
       tprd compare concrete --splits 30 --save ranking.tex
     """
-    choices = [Settings(model, kernel=kernel, **shared) for kernel in kernels for model in models]
+    named = click.get_current_context().get_parameter_source("kernels") != ParameterSource.DEFAULT
+    choices = [
+        Settings.chosen(model=model, kernel=kernel, **shared)
+        for model in models
+        for kernel in ([None] if model == "auto" and not named else kernels)
+    ]
     is_paper_set = is_built_in(data) and data in PAPER_SETS
     holdout = options.holdout(is_paper_set, test_fraction, outliers)
     for path in save:

@@ -53,11 +53,11 @@ def fit(
     \b
     Examples:
       tprd fit runs.csv --target yield --save runs.tprd --plot runs.png
-      tprd fit runs.xlsx --drop operator --model robust
+      tprd fit runs.xlsx --drop operator --json
       tprd fit --model tprd --nu 10 --kernel dse servo
     """
-    settings = Settings(**choices)
     as_in_paper = is_built_in(data) and data in PAPER_SETS
+    settings = Settings.chosen("tprd" if as_in_paper else "auto", **choices)
     roles, holdout = Roles(target, drop, graded=as_in_paper), None
     if as_in_paper or outliers or test_fraction is not None:
         holdout = options.holdout(as_in_paper, test_fraction, outliers)

@@ -24,9 +24,9 @@ _DEFAULTS = Settings()
 _QUIET_SECONDS = 2  # Work that ends sooner shows no progress.
 
 
-def _nu(context: click.Context, option: click.Parameter, text: str) -> float | str:
+def _nu(context: click.Context, option: click.Parameter, text: str | None) -> float | str | None:
     try:
-        return float(text)
+        return text and float(text)
     except ValueError:
         return text  # Settings takes "auto", and refuses any other word.
 
@@ -37,33 +37,38 @@ def _plot_path(context: click.Context, option: click.Parameter, path: str | None
     return path
 
 
-def _choice(name: str, choices: tuple[str, ...], text: str) -> Decorator:
-    kind = click.Choice(choices, case_sensitive=False)
-    default = getattr(_DEFAULTS, name)
-    return click.option(f"--{name}", type=kind, default=default, show_default=True, help=text)
-
-
 data = click.argument("data")
 target = click.option("--target", metavar="COL", help="The column to predict.  [default: the last]")
 drop = click.option("--drop", metavar="COL", multiple=True, help="Leave a column out; repeatable.")
-model = _choice("model", MODELS, "The Gaussian process, a t process, or the robust one.")
+model = click.option(
+    "--model",
+    type=click.Choice(MODELS, case_sensitive=False),
+    help="auto chooses transforms, kernel, noise and outliers; robust only the outliers.  "
+    "[default: auto; tprd for the paper's sets, and with --kernel, --nu or --optimizer]",
+)
 nu = click.option(
     "--nu",
-    default=f"{_DEFAULTS.nu:g}",
     metavar="NU|auto",
-    show_default=True,
     callback=_nu,
-    help="Degrees of freedom of a t process; auto learns them.",
+    help=f"Degrees of freedom of a t process; auto learns them.  [default: {_DEFAULTS.nu:g}]",
 )
 kernel = click.option(
     "--kernel",
     metavar="K",
     help=f"One of {', '.join(KERNELS)}. Add -ard for one length-scale per input, and (COL,...) for "
-    f"chosen inputs; join kernels with + or *.  [default: {DEFAULT_KERNEL}]",
+    f"chosen inputs; join kernels with + or *.  [default: {DEFAULT_KERNEL}; auto chooses]",
 )
-optimizer = _choice("optimizer", OPTIMIZERS, "gd is the paper's gradient descent.")
-solver = _choice(
-    "solver", SOLVERS, "auto is exact up to a few thousand rows, and approximate beyond."
+optimizer = click.option(
+    "--optimizer",
+    type=click.Choice(OPTIMIZERS, case_sensitive=False),
+    help=f"gd is the paper's gradient descent.  [default: {_DEFAULTS.optimizer}]",
+)
+solver = click.option(
+    "--solver",
+    type=click.Choice(SOLVERS, case_sensitive=False),
+    default=_DEFAULTS.solver,
+    show_default=True,
+    help="auto is exact up to a few thousand rows, and approximate beyond.",
 )
 seed = click.option(
     "--seed",

@@ -39,7 +39,7 @@ def outliers(
 ) -> None:
     """List the rows whose target disagrees with the rest.
 
-    Fits the robust model to all of DATA, and prints each row that is more likely an outlier than
+    Fits the auto model to all of DATA, and prints each row that is more likely an outlier than
     not: its line in the file, its value, and the value that the other rows predict.
 
     \b
@@ -47,7 +47,7 @@ def outliers(
       tprd outliers runs.csv --target yield --plot suspects.png
       tprd outliers runs.xlsx --csv > suspects.csv
     """
-    settings = Settings(model="robust", **choices)
+    settings = Settings(model="auto", **choices)
     if as_csv and as_json:
         raise SettingError("Choose one of --csv and --json.")
     options.check_outputs([save, plot], inputs=[data])

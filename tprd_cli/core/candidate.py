@@ -41,6 +41,11 @@ class Candidate:
     def posterior(self) -> Posterior:
         return self.problem.posterior(self.theta)
 
+    def with_errors(self, errors: ErrorModel) -> "Candidate":
+        other = replace(self, errors=errors)
+        vars(other)["posterior"] = self.posterior  # It does not depend on them.
+        return other
+
     def predict(self, X: Array) -> Component:
         standard = self.inputs.forward(X)
         with self.problem.threads():
@@ -56,5 +61,5 @@ class Candidate:
         return of_kept.followed_by(self.predict(X[~self.kept])).take(places)
 
     def _component(self, given: Conditional, X: Array) -> Component:
-        component = self.errors.predictive(given, self.process.noise_variance(X))
+        component = self.errors.predictive(given, self.process.noise_variance(X), X)
         return replace(component, units=self.target)

@@ -10,7 +10,7 @@ import numpy as np
 from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.candidate import Candidate
 from tprd_cli.core.likelihoods import Gaussian, StudentT
-from tprd_cli.core.prediction import Prediction
+from tprd_cli.core.prediction import UNBOUNDED, Prediction
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.units import TargetUnits
 
@@ -22,7 +22,10 @@ ROWS_PER_INPUT = 10  # The usual size of a design for a GP (Loeppky, Sacks and W
 class Mixture:
     """What a model learns. The leading candidate comes first.
 
-    `outlier_probability` has one value for each row, if the model looked for outliers.
+    Attributes:
+        outlier_probability: one for each row, if the model looked for outliers.
+        bounds: the least and the greatest value that the target can take.
+        optimism: new rows' squared errors over the leave-one-out ones, which the fit has seen.
     """
 
     candidates: Sequence[Candidate]
@@ -30,6 +33,8 @@ class Mixture:
     iterations: int = 0
     converged: bool = True
     outlier_probability: Array | None = None
+    bounds: tuple[float, float] = UNBOUNDED
+    optimism: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,13 +59,13 @@ class Fit:
 
     def predict(self, X: Array) -> Prediction:
         components = [candidate.predict(X) for candidate in self.mixture.candidates]
-        return Prediction(components, self.mixture.weights)
+        return Prediction(components, self.mixture.weights, self.mixture.bounds)
 
     @cached_property
     def leave_one_out(self) -> Prediction:
         """Each of the caller's rows, as predicted from the others."""
         components = [candidate.leave_one_out(self.X) for candidate in self.mixture.candidates]
-        return Prediction(components, self.mixture.weights).take(self.places)
+        return Prediction(components, self.mixture.weights, self.mixture.bounds).take(self.places)
 
     @property
     def discounted(self) -> Mask:
@@ -79,7 +84,7 @@ class Fit:
     @property
     def has_enough_rows(self) -> bool:
         """Whether an effect that the fit does not show can be said to be absent."""
-        return len(self.y) >= ROWS_PER_INPUT * (int(self.groups.max()) + 2)
+        return len(self.y) >= ROWS_PER_INPUT * max(int(self.groups.max()) + 1, 2)
 
     @property
     def has_signal(self) -> bool:

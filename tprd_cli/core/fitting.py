@@ -3,10 +3,10 @@
 import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.auto.model import learn_auto
 from tprd_cli.core.copies import canonical_rows
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.plain import learn_plain
-from tprd_cli.core.robust.screening import Screening
 from tprd_cli.core.search.search import OnStep
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.task import Task
@@ -38,8 +38,5 @@ def fit(
     groups = np.arange(X.shape[1]) if groups is None else groups
     rows, places, distinct = canonical_rows(X, y)
     task = Task(X[rows], y[rows], groups, distinct, settings, on_step)
-    if settings.model == "robust":
-        mixture = Screening(task).run()
-    else:
-        mixture = learn_plain(task, inputs, target)
+    mixture = learn_auto(task) if settings.finds_outliers else learn_plain(task, inputs, target)
     return Fit(settings, task.X, task.y, groups, places, mixture)

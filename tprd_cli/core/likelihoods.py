@@ -28,7 +28,7 @@ class ErrorModel(Protocol):
     @property
     def nu(self) -> float: ...
 
-    def predictive(self, given: Conditional, noise: Array) -> Component: ...
+    def predictive(self, given: Conditional, noise: Array, X: Array) -> Component: ...
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Gaussian:
         """The multiple of Σ that has the highest likelihood (Eq. 34)."""
         return quad / n
 
-    def predictive(self, given: Conditional, noise: Array) -> Component:
+    def predictive(self, given: Conditional, noise: Array, X: Array) -> Component:
         return Component(given.mean, np.sqrt(given.variance), np.sqrt(noise))
 
 
@@ -75,23 +75,11 @@ class StudentT:
         """Eq. 41."""
         return quad / n * self.nu / (self.nu - self.offset)
 
-    def predictive(self, given: Conditional, noise: Array) -> Component:
+    def predictive(self, given: Conditional, noise: Array, X: Array) -> Component:
         """Lemma 1 and Eq. 21, with the noise inside the bracket."""
         factor = (self.nu - self.offset + given.quad) / (self.nu + given.n)
         curve_scale, noise_scale = np.sqrt(factor * given.variance), np.sqrt(factor * noise)
         return Component(given.mean, curve_scale, noise_scale, Student(self.nu + given.n))
-
-
-@dataclass(frozen=True)
-class HeavyTails:
-    """The robust model's prediction: a t fitted to the inliers' leave-one-out errors."""
-
-    nu: float
-    factor: float
-
-    def predictive(self, given: Conditional, noise: Array) -> Component:
-        curve_scale, noise_scale = np.sqrt(self.factor * np.array([given.variance, noise]))
-        return Component(given.mean, curve_scale, noise_scale, Student(self.nu))
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.student import Student
+from tprd_cli.core.student import WEIGHTS, Student
 from tprd_cli.core.transforms import FAR, Identity
 from tprd_cli.core.units import TargetUnits
 from tprd_cli.errors import SettingError
 
-NODES = 32  # of the Gauss-Hermite rule for the moments of a transformed t
+UNBOUNDED = (-np.inf, np.inf)
+CHUNK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,16 @@ class Component:
         centre = self.units.inverse(self.location)
         if isinstance(self.units.transform, Identity):
             return centre, self.units.spread * scale * self.errors.sd
-        nodes, weights = np.polynomial.hermite_e.hermegauss(NODES)
-        shift, root_square = np.zeros((2, len(centre)))
-        for z, weight in zip(
-            self.errors.from_gaussian(nodes), weights / weights.sum(), strict=True
-        ):
-            deviation = self.units.inverse(self.location + scale * z) - centre
-            shift += weight * deviation
-            root_square = np.hypot(root_square, weight**0.5 * deviation)  # It cannot overflow.
-        share = shift / np.maximum(root_square, np.finfo(float).tiny)
-        return centre + shift, root_square * np.sqrt(np.maximum(1 - share**2, 0.0))
+        moments = np.empty((2, len(centre)))
+        for start in range(0, len(centre), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            values = self.units.inverse(
+                self.location[rows] + scale[rows] * self.errors.nodes[:, None]
+            )
+            mean = centre[rows] + WEIGHTS @ (values - centre[rows])
+            size = values[-1] - values[0] + np.finfo(float).tiny  # Squares must not overflow.
+            moments[:, rows] = mean, size * np.sqrt(WEIGHTS @ ((values - mean) / size) ** 2)
+        return moments[0], moments[1]
 
     def quantile(self, probability: float) -> Array:
         return self.units.inverse(self.location + self.scale * self.errors.quantile(probability))
@@ -66,6 +67,10 @@ class Component:
     def take(self, rows: Indices) -> Self:
         return self._with([np.append(values, np.nan)[rows] for values in self._arrays])
 
+    def scaled(self, factor: Array, errors: Student) -> Self:
+        curve_scale, noise_scale = factor * self.curve_scale, factor * self.noise_scale
+        return replace(self, curve_scale=curve_scale, noise_scale=noise_scale, errors=errors)
+
     def followed_by(self, other: Self) -> Self:
         return self._with(np.hstack([self._arrays, other._arrays]))
 
@@ -79,10 +84,14 @@ class Component:
 
 @dataclass(frozen=True, repr=False)
 class Prediction:
-    """One distribution for each row, in the target's own units."""
+    """One distribution for each row, in the target's own units.
+
+    What probability lies beyond `bounds` is taken to lie on them, but for the mean and the sd.
+    """
 
     components: Sequence[Component]
     weights: Sequence[float] = (1.0,)
+    bounds: tuple[float, float] = UNBOUNDED
 
     @classmethod
     def gaussian(cls, mean: Array, sd: Array) -> Self:
@@ -91,7 +100,7 @@ class Prediction:
     @property
     def mean(self) -> Array:
         """The expected value."""
-        return self._moments[0]
+        return self._moments[0].clip(*self.bounds)
 
     @property
     def sd(self) -> Array:
@@ -118,7 +127,8 @@ class Prediction:
         """The value that a new observation stays below with this probability."""
         _check_probability("probability", probability)
         own = np.array([part.quantile(probability) for part in self.components])
-        return own[0] if len(own) == 1 else self._solve(probability, own)
+        quantile: Array = own[0] if len(own) == 1 else self._solve(probability, own)
+        return quantile.clip(*self.bounds)
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
         """The central interval that holds a new observation with probability `level`."""
@@ -127,7 +137,10 @@ class Prediction:
 
     def cdf(self, y: ArrayLike) -> Array:
         values = np.asarray(y, dtype=float)
-        return np.average([part.cdf(values) for part in self.components], 0, self.weights)
+        (low, high), inside = self.bounds, self._cdf(values)
+        return np.where(
+            np.isnan(inside), np.nan, np.where(values >= high, 1, inside * (values >= low))
+        )
 
     def log_density(self, y: ArrayLike) -> Array:
         values, pairs = np.asarray(y, dtype=float), zip(self.components, self.weights, strict=True)
@@ -149,6 +162,9 @@ class Prediction:
     def _moments(self) -> tuple[Array, Array]:
         return self._pooled([part.moments(part.scale) for part in self.components])
 
+    def _cdf(self, y: Array) -> Array:
+        return np.average([part.cdf(y) for part in self.components], 0, self.weights)
+
     def _pooled(self, moments: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         """The law of total variance."""
         if len(moments) == 1:
@@ -166,7 +182,7 @@ class Prediction:
             if not len(rows):
                 break
             some, guess = self.take(rows), found[rows]
-            excess = some.cdf(guess) - probability
+            excess = some._cdf(guess) - probability
             low[rows[excess < 0]], high[rows[excess >= 0]] = guess[excess < 0], guess[excess >= 0]
             with np.errstate(over="ignore", invalid="ignore"):
                 newton = guess - excess * np.exp(-some.log_density(guess))

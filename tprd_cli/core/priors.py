@@ -33,3 +33,20 @@ class Normal:
         precision = np.where(self.side * distance >= 0, self.precision, 0.0)
         gradient = precision * distance
         return Penalty(float(gradient @ distance) / 2, gradient, precision)
+
+
+@dataclass(frozen=True)
+class StudentPrior:
+    """A t density: its heavy tails let strong evidence overrule it."""
+
+    mean: Array
+    scale: Array
+    dof: float
+
+    def penalty(self, theta: Array) -> Penalty:
+        distance = theta - self.mean
+        spread = self.dof * self.scale**2
+        value = (self.dof + 1) / 2 * float(np.log1p(distance**2 / spread).sum())
+        # The precision of the Gaussian that touches it here, which is never negative.
+        precision = (self.dof + 1) / (spread + distance**2)
+        return Penalty(value, precision * distance, precision)

@@ -88,7 +88,8 @@ class Problem:
         factor_count = self.covariance.kernel.factor_count
         parts: list[Solver] = [Dense(self.distinct[block], factor_count) for block in blocks]
         if self.repeats.count:
-            parts.append(Repeats(self.rows[np.isin(self.repeats.index, np.concatenate(blocks))]))
+            repeats = Repeats(self.rows[np.isin(self.repeats.index, np.concatenate(blocks))])
+            parts += [repeats] if repeats.count else []
         return Independent(parts)
 
     def posterior(self, theta: Array) -> Posterior:

@@ -4,31 +4,41 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from tprd_cli.core.kernels import numbered, parse_kernel
 from tprd_cli.errors import SettingError
 
-MODELS = ("gpr", "tprd", "tprk", "robust")
+MODELS = ("auto", "gpr", "tprd", "tprk", "robust")
 OPTIMIZERS = ("newton", "gd")
 DEFAULT_KERNEL = "matern52-ard"
+MAX_KERNEL_PARTS = 6
 SOLVERS = ("auto", "exact", "approximate")
 
 
 @dataclass(frozen=True)
 class Settings:
-    model: str = "tprd"
+    model: str = "auto"
     nu: float | Literal["auto"] = 10.0
     kernel: str | None = None
     optimizer: str = "newton"
     solver: str = "auto"
     seed: int = 0
 
+    @classmethod
+    def chosen(cls, default_model: str = "auto", **choices: Any) -> Self:
+        """None leaves a choice open. A kernel, ν or optimizer without a model asks for tprd."""
+        given = {name: choice for name, choice in choices.items() if choice is not None}
+        implied = "tprd" if given.keys() & {"kernel", "nu", "optimizer"} else default_model
+        given.setdefault("model", implied)
+        return cls(**given)
+
     def __post_init__(self) -> None:
         for name, choices in (("model", MODELS), ("optimizer", OPTIMIZERS), ("solver", SOLVERS)):
             if (choice := getattr(self, name)) not in choices:
                 raise SettingError(f'Unknown {name} "{choice}": choose from {", ".join(choices)}.')
-        parse_kernel(self.kernel_name)
+        if (parts := sum(map(len, parse_kernel(self.kernel_name)))) > MAX_KERNEL_PARTS:
+            raise SettingError(f"A kernel has at most {MAX_KERNEL_PARTS} parts, not {parts}.")
         nu: object = self.nu
         if nu != "auto" and not (isinstance(nu, Real) and self.offset < float(nu) < math.inf):
             raise SettingError(
@@ -38,8 +48,8 @@ class Settings:
         seed: object = self.seed
         if not isinstance(seed, Integral) or int(seed) < 0:
             raise SettingError(f"The seed must be a whole number from 0 up, not {seed}.")
-        if self.model == "robust" and self.optimizer == "gd":
-            raise SettingError("The robust model needs the newton optimizer, not gd.")
+        if self.finds_outliers and self.optimizer == "gd":
+            raise SettingError(f"The {self.model} model needs the newton optimizer, not gd.")
 
     def with_inputs_numbered(self, number_of: Callable[[str], int]) -> Self:
         """The core knows a kernel's inputs by their numbers, and the user by their names."""
@@ -48,6 +58,10 @@ class Settings:
     @property
     def kernel_name(self) -> str:
         return DEFAULT_KERNEL if self.kernel is None else self.kernel
+
+    @property
+    def finds_outliers(self) -> bool:
+        return self.model in ("auto", "robust")
 
     @property
     def has_nu(self) -> bool:

@@ -1,6 +1,9 @@
 """What every model is given to learn from."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.search.search import OnStep
@@ -17,3 +20,8 @@ class Task:
     distinct: int
     settings: Settings
     on_step: OnStep = None
+
+    @cached_property
+    def is_continuous(self) -> bool:
+        """Whether no one value of the target holds more than half of the rows."""
+        return bool(2 * np.count_nonzero(self.y == np.median(self.y)) <= len(self.y))

@@ -50,16 +50,15 @@ class Standardiser:
 
         Columns that share one of `groups` are a category's indicators, and stay as they are.
         """
-        low, high = values.min(axis=0), values.max(axis=0)
-        varies = low < high
-        # Squares of the values themselves may overflow or vanish.
-        size = np.where(varies, np.maximum(-low, high), 1.0)
-        unit = values / size
-        unit *= varies
+        first = values[0] + 0.0
+        # Squares of the values themselves may overflow or vanish, and a constant must give zeros.
+        unit = values / 2 - first / 2
+        size = np.abs(unit).max(axis=0)
+        unit /= size + (size == 0)
         mean = unit.sum(axis=0) / len(unit)
         unit -= mean
-        centre = np.where(varies, size * mean, low + 0.0)
-        spread = np.where(varies, size * np.sqrt(np.vecdot(unit.T, unit.T) / len(unit)), 1.0)
+        centre = first + size * mean + size * mean
+        spread = size * np.sqrt(np.vecdot(unit.T, unit.T) / len(unit)) * 2 + (size == 0)
         if groups is not None:
             is_indicator = np.bincount(groups)[groups] > 1
             centre[is_indicator], spread[is_indicator] = 0.0, 1.0
@@ -67,9 +66,108 @@ class Standardiser:
 
     def forward(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
-            standard: Array = values - self.centre
+            standard: Array = np.asarray(values - self.centre)
             standard /= self.spread
         return standard.clip(-FAR, FAR, out=standard)
 
     def inverse(self, values: Array) -> Array:
         return self.centre + self.spread * values
+
+
+@dataclass(frozen=True)
+class Curved(Transform):
+    """A curve from `low` to `high`, continued on both sides as a straight line.
+
+    So every number has an image, and an inverse such as exp cannot explode beyond the data.
+    """
+
+    low: float
+    high: float
+
+    @abstractmethod
+    def curve(self, x: Array) -> Array: ...
+
+    @abstractmethod
+    def uncurve(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def slope(self, x: Array) -> Array: ...
+
+    def forward(self, values: Array) -> Array:
+        inside = values.clip(self.low, self.high)
+        with np.errstate(over="ignore"):
+            beyond: Array = (values - inside) * self.slope(inside)
+        return self.curve(inside) + beyond
+
+    def inverse(self, values: Array) -> Array:
+        inside = values.clip(*self.curve(np.array([self.low, self.high])))
+        x = self.uncurve(inside)
+        beyond: Array = (values - inside) / self.slope(x)
+        return x + beyond
+
+    def ln_slope(self, values: Array) -> Array:
+        return np.log(self.slope(values.clip(self.low, self.high)))
+
+
+@dataclass(frozen=True)
+class Log(Curved):
+    def curve(self, x: Array) -> Array:
+        return np.log(x)
+
+    def uncurve(self, z: Array) -> Array:
+        return np.exp(z)
+
+    def slope(self, x: Array) -> Array:
+        return 1 / x
+
+
+@dataclass(frozen=True)
+class SquareRoot(Curved):
+    def curve(self, x: Array) -> Array:
+        return np.sqrt(x)
+
+    def uncurve(self, z: Array) -> Array:
+        return z * z
+
+    def slope(self, x: Array) -> Array:
+        return 0.5 / np.sqrt(x)
+
+
+@dataclass(frozen=True)
+class Logit(Curved):
+    """The log odds of a share of `whole`, which is 1 or 100."""
+
+    whole: float = 1.0
+
+    def curve(self, x: Array) -> Array:
+        return np.log(x / (self.whole - x))
+
+    def uncurve(self, z: Array) -> Array:
+        shares: Array = 1 / (1 + np.exp(-z))
+        return self.whole * shares
+
+    def slope(self, x: Array) -> Array:
+        return 1 / x + 1 / (self.whole - x)
+
+
+@dataclass(frozen=True)
+class Ranks(Transform):
+    """Maps the `knots` to 0, 1, 2 and so on, with straight lines between and beyond them."""
+
+    knots: tuple[float, ...]
+
+    def forward(self, values: Array) -> Array:
+        knots = np.array(self.knots)
+        at = np.searchsorted(knots[1:-1], values)
+        with np.errstate(over="ignore"):
+            ranks: Array = at + (values - knots[at]) / np.diff(knots)[at]
+        return ranks
+
+    def inverse(self, values: Array) -> Array:
+        knots = np.array(self.knots)
+        at = np.searchsorted(np.arange(1, len(knots) - 1), values)
+        original: Array = knots[at] + (values - at) * np.diff(knots)[at]
+        return original
+
+    def ln_slope(self, values: Array) -> Array:
+        return -np.log(np.diff(self.knots))[np.searchsorted(self.knots[1:-1], values)]

@@ -28,6 +28,8 @@ def fit_state(fit: Fit) -> State:
         "settings": pack(fit.settings),
         "iterations": mixture.iterations,
         "converged": mixture.converged,
+        "bounds": pack(mixture.bounds),
+        "optimism": mixture.optimism,
         "weights": list(mixture.weights),
         "candidates": [_values(candidate) for candidate in mixture.candidates],
     }
@@ -47,7 +49,10 @@ def fit_from_state(values: dict[str, Any], arrays: dict[str, Any]) -> Fit:
         raise ValueError("The arrays do not belong together.")
     candidates = [_candidate(own, place, arrays) for place, own in enumerate(values["candidates"])]
     history = values["iterations"], values["converged"]
-    mixture = Mixture(candidates, tuple(values["weights"]), *history, probability)
+    weights, (low, high) = tuple(values["weights"]), unpack(values["bounds"])
+    mixture = Mixture(
+        candidates, weights, *history, probability, (low, high), float(values["optimism"])
+    )
     return Fit(unpack(values["settings"]), X, y, groups, places, mixture)
 
 

@@ -43,7 +43,9 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
 
     errors: Values = {"part": "Gaussian"}
     if old["inlier_factor"]:
-        errors = {"part": "HeavyTails", "nu": nu, "factor": old["inlier_factor"]}
+        coefficients = {"array": [np.log(old["inlier_factor"]), 0.0, 0.0]}
+        errors = {"part": "Calibration", "errors": {"part": "Student", "dof": nu}}
+        errors["coefficients"] = coefficients
     elif nu:
         errors = {"part": "StudentT", "nu": nu, "offset": 2 * (settings["model"] == "tprk")}
     scales = {"centre": {"array": centre.tolist()}, "spread": {"array": spread.tolist()}}
@@ -60,6 +62,8 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
         "settings": {"part": "Settings", **settings},
         "iterations": old["iterations"],
         "converged": old["converged"],
+        "bounds": [{"float": "-inf"}, {"float": "inf"}],
+        "optimism": 1.0,
         "weights": [1.0],
         "candidates": [candidate],
     }

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tprd_cli.core.likelihoods import Gaussian, HeavyTails, StudentT
+from tprd_cli.core.calibration import Calibration
+from tprd_cli.core.likelihoods import Gaussian, StudentT
 from tprd_cli.core.noise import Noise
 from tprd_cli.core.settings import Settings
+from tprd_cli.core.student import Student
 from tprd_cli.core.transforms import Standardiser, Transform
 from tprd_cli.core.units import InputUnits, TargetUnits
 
@@ -17,7 +19,7 @@ from tprd_cli.core.units import InputUnits, TargetUnits
 # part of the file format.
 _FAMILIES = (
     *(Settings, InputUnits, TargetUnits, Standardiser, Transform, Noise),
-    *(Gaussian, StudentT, HeavyTails),
+    *(Gaussian, StudentT, Calibration, Student),
 )
 
 
@@ -31,7 +33,7 @@ def pack(part: Any) -> Any:
         return {"pairs": pack(tuple(part.items()))}
     if isinstance(part, tuple):
         return [pack(item) for item in part]
-    return {"infinite": True} if part == math.inf else part
+    return {"float": str(part)} if part in (math.inf, -math.inf) else part
 
 
 def unpack(packed: Any) -> Any:
@@ -43,8 +45,8 @@ def unpack(packed: Any) -> Any:
             return np.array(values, dtype=float)
         case {"pairs": pairs}:
             return dict(unpack(pairs))
-        case {"infinite": True}:
-            return math.inf
+        case {"float": text}:
+            return float(text)
         case list():
             return tuple(map(unpack, packed))
     return packed

@@ -14,6 +14,7 @@ from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.scores import Score
 from tprd_cli.core.units import TargetUnits
 from tprd_cli.encoding.encoding import Encoding
+from tprd_cli.evaluation.choices import choices
 
 Record = dict[str, Any]
 
@@ -59,9 +60,9 @@ class Assessment:
         fit = self.fit
         if (probability := fit.mixture.outlier_probability) is not None:
             return probability[fit.places]
-        settings = replace(fit.settings, model="robust", optimizer="newton")
-        robust = fitting.fit(fit.X[fit.places], self.y, settings, groups=fit.groups)
-        return replace(self, fit=robust).outlier_probability
+        settings = replace(fit.settings, model="auto", optimizer="newton")
+        auto = fitting.fit(fit.X[fit.places], self.y, settings, groups=fit.groups)
+        return replace(self, fit=auto).outlier_probability
 
     @property
     def suspect(self) -> Mask:
@@ -70,7 +71,7 @@ class Assessment:
     @cached_property
     def scores(self) -> Record:
         """In the target's units, but for the `mse`, which is standardised."""
-        scores = _scores(self.observed, self.prediction)
+        scores = _scores(self._like_new, self.prediction)
         return {
             "mse": (scores["rmse"] / (self.test.unit if self.test else self.fit.spread)) ** 2,
             **scores,
@@ -106,6 +107,7 @@ class Assessment:
             "enough_rows": fit.has_enough_rows,
             "relevance": relevance,
             "minor_inputs": [name for name in relevance if relevance[name] < by_chance],
+            "choices": choices(fit, self.encoding.names, self.encoding.target),
             "suspect_rows": self.lines[self.suspect].tolist(),
         }
 
@@ -119,12 +121,21 @@ class Assessment:
         }
         return [{name: v[i].item() for name, v in columns.items()} for i in range(len(rows))]
 
+    @cached_property
+    def _like_new(self) -> Array:
+        """The observed values, moved as far from their predictions as new rows' would lie."""
+        if self.test:
+            return self.test.y
+        growth = (math.sqrt(self.fit.mixture.optimism) - 1) * ~self.fit.discounted
+        moved = (self.y + growth * (self.y - self.prediction.mean)).clip(*self.prediction.bounds)
+        return np.where(growth > 0, moved, self.y)
+
     def _scores_without_suspects(self) -> Record | None:
         """A model that discounts rows is not trying to predict them."""
         if self.fit.mixture.outlier_probability is None or self.test or not self.suspect.any():
             return None
         rows = np.flatnonzero(~self.suspect)
-        return _scores(self.observed[rows], self.prediction.take(rows))
+        return _scores(self._like_new[rows], self.prediction.take(rows))
 
     def _baseline(self) -> Prediction:
         """The mean and spread of the training rows, without the row that is predicted."""

@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator
+from textwrap import fill
 from typing import Any
 
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.problem import MAX_EXACT_ROWS
 from tprd_cli.reading.cells import quoted
 from tprd_cli.reading.table import counted, listed
+from tprd_cli.report.choices import choice_sentences
 from tprd_cli.report.formats import Cell, ResultTable
 
 Record = dict[str, Any]
@@ -41,18 +43,33 @@ def fit_notes(fit: Fit) -> Iterator[str]:
 
 def fit_summary(record: Record) -> str:
     """For a user's table: in its own units and names."""
-    parts = [_heading(record), _scores(record)]
+    parts = [_heading(record)]
+    if sentences := [*choice_sentences(record), *_suspects(record)]:
+        parts.append(
+            "".join(
+                fill(s, 100, initial_indent="- ", subsequent_indent="  ") + "\n" for s in sentences
+            )
+        )
+    parts.append(_scores(record))
     if record["signal"]:
         parts.append(_relevance(record))
-    if rows := record["suspect_rows"]:
-        lines = f"line{'s' * (len(rows) > 1)} {listed(rows, 10)}"
-        advice = (
-            "This model discounts suspect rows; tprd outliers lists them."
-            if record["model"] == "robust"
-            else "Bad rows distort this fit; --model robust resists them."
-        )
-        parts.append(f"{counted(len(rows), 'suspect row')}: {lines}.\n{advice}\n")
     return "\n".join(parts)
+
+
+def _suspects(record: Record) -> Iterator[str]:
+    if not (rows := record["suspect_rows"]):
+        return
+    lines = f"Lines {listed(rows, 10)}" if rows[1:] else f"Line {rows[0]}"
+    if record["model"] in ("auto", "robust"):
+        fate = "were discounted as outliers" if rows[1:] else "was discounted as an outlier"
+        yield f"{lines} {fate}; tprd outliers shows what was expected there."
+    else:
+        seem = (
+            "seem to be outliers, which distort"
+            if rows[1:]
+            else "seems to be an outlier, which distorts"
+        )
+        yield f"{lines} {seem} this fit; --model auto would resist that."
 
 
 def paper_summary(record: Record) -> str:
@@ -99,10 +116,13 @@ def outlier_summary(outliers: list[Record], data: str, target: str, rows: int) -
 def _heading(record: Record) -> str:
     nu = f" (ν = {record['nu'] or math.inf:.6g})" if record["model"] in ("tprd", "tprk") else ""
     outcome = "Converged in" if record["converged"] else "Not converged after"
+    kernel = f"kernel {record['kernel']}"
+    if record["model"] == "auto":
+        kernel = counted(len(record["choices"].get("candidates", [None])), "candidate")
     return (
         f"{record['data']}: {quoted(record['target'])} from "
         f"{counted(len(record['inputs']), 'input')}, {counted(record['n_train'], 'training row')}\n"
-        f"Model {record['model']}{nu}, kernel {record['kernel']}, {record['solver']} solver. "
+        f"Model {record['model']}{nu}, {kernel}, {record['solver']} solver. "
         f"{outcome} {counted(record['iterations'], 'iteration')}.\n"
     )
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tprd_cli.core.arrays import Indices
-from tprd_cli.core.kernels import linear, neural, periodic, radial
+from tprd_cli.core.kernels import linear, neural, periodic, radial, window
 from tprd_cli.core.kernels.base import Hyperparameters, Kernel, ScaledKernel
 from tprd_cli.core.kernels.composite import OnColumns, Product, Sum
 from tprd_cli.errors import SettingError
@@ -23,8 +24,8 @@ KERNELS: dict[str, type[ScaledKernel]] = {
     "matern52": radial.Matern52,
     "nn": neural.NeuralNetwork,
     "periodic": periodic.Periodic,
+    "window": window.Window,
 }
-MAX_PARTS = 6
 
 # A name, then its inputs in brackets, whose own names may hold brackets too: dse(Time (s), pH).
 _PART = re.compile(r"\s*([^+*()]*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)\s*)?([+*]|\Z)")
@@ -54,8 +55,6 @@ def parse_kernel(expression: str) -> list[list[Part]]:
         terms[-1].append(Part(name, inputs))
         rest, sign = rest[found.end() :], found[3]
         terms += [[]] if sign == "+" else []
-    if (count := sum(map(len, terms))) > MAX_PARTS:
-        raise SettingError(f"A kernel has at most {MAX_PARTS} parts, not {count}.")
     return terms
 
 
@@ -69,6 +68,12 @@ def numbered(expression: str, number_of: Callable[[str], int]) -> str:
 
 def make_kernel(expression: str, groups: Indices) -> Kernel:
     """`groups` gives each column's input. In the expression, inputs are numbered from 1."""
+    return _make_kernel(expression, tuple(groups.tolist()))
+
+
+@lru_cache(maxsize=32)  # A kernel never changes, and a search asks for the same few many times.
+def _make_kernel(expression: str, by_column: tuple[int, ...]) -> Kernel:
+    groups = np.array(by_column)
     products = [[_make_part(part, groups) for part in term] for term in parse_kernel(expression)]
     terms = [parts[0] if len(parts) == 1 else Product(parts) for parts in products]
     return terms[0] if len(terms) == 1 else Sum(terms)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from tprd_cli.core.arrays import Array
 
@@ -118,6 +119,11 @@ def _secant(correction: Array, estimate: Array, step: Array, change: Array) -> A
 
 def _trust_region_step(gradient: Array, hessian: Array, radius: float) -> Array:
     """Minimises the quadratic model within `radius` (Nocedal and Wright 2006, section 4.3)."""
+    if len(gradient):  # The whole Newton step often serves, and is much cheaper to find.
+        whole: Array
+        _, whole, is_indefinite = lapack.dposv(hessian, -gradient)
+        if not is_indefinite and np.abs(whole).max() <= radius and whole @ whole <= radius**2:
+            return whole
     curvatures, axes = np.linalg.eigh(hessian)
     slopes, curvatures = gradient @ axes, np.abs(curvatures) + 1e-9
     damping = 0.0

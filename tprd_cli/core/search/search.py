@@ -93,6 +93,12 @@ class Search:
         is_profile = isinstance(self.misfit, ProfileScale)
         return self.problem.covariance.scale_direction if is_profile else None
 
+    @cached_property
+    def bounds(self) -> Array:
+        covariance = self.problem.covariance
+        is_held = (covariance.noise_direction > 0) & (self.direction is not None)
+        return np.where(is_held[:, None], 0.0, covariance.bounds)
+
     def normalised(self, theta: Array) -> Array:
         if self.direction is None:
             return theta
@@ -107,9 +113,7 @@ class Search:
     def _refine(self, stage: Stage, starts: Sequence[Array]) -> Estimate:
         """Newton's method, from the likeliest of the starts."""
         covariance, priors = self.problem.covariance, self.priors
-        starts, bounds = [self.normalised(start) for start in starts], covariance.bounds.copy()
-        if self.direction is not None:
-            bounds[covariance.noise_direction > 0] = 0.0
+        starts, bounds = [self.normalised(start) for start in starts], self.bounds
         if stage.precision:
             priors = [*priors, Normal(self.starts[0], stage.precision)]
         with one_thread() if stage.blocks else self.problem.threads():

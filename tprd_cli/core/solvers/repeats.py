@@ -14,6 +14,9 @@ from tprd_cli.core.solvers.base import Conditional, Derivatives, Posterior, Rows
 
 def distinct_rows(X: Array) -> tuple[Indices, Indices]:
     """Where each distinct row first stands, and which of them each row is."""
+    ordered = np.sort(X[:, 0])
+    if (ordered[1:] > ordered[:-1]).all():  # The usual case is much quicker to see.
+        return np.arange(len(X)), np.arange(len(X))
     keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
     _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
     order = np.argsort(
@@ -26,9 +29,11 @@ class Repeats:
     """`merged` has one row for each distinct input; as a solver, this gives the scatter's part."""
 
     def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+        self.rows = self.merged = rows
         firsts, self.index = distinct_rows(rows.X)
         self.count = len(rows) - len(firsts)
+        if not self.count:
+            return
         noise = 1 / np.bincount(self.index, 1 / rows.relative_noise)
         means = noise * np.bincount(self.index, rows.y / rows.relative_noise)
         self.merged = Rows(rows.X[firsts], means, noise)

@@ -41,7 +41,9 @@ def fit_directly(split: StandardSplit, settings: Settings, optimiser: Optimiser)
     )
     if isinstance(likelihood, ProfileNu):
         likelihood = likelihood.best(float(given.quad), given.n)
-    prediction = Prediction([likelihood.predictive(given, process.noise_variance(split.X_test))])
+    prediction = Prediction(
+        [likelihood.predictive(given, process.noise_variance(split.X_test), split.X_test)]
+    )
     record = {
         **process.hyperparameters,
         "mse": np.mean((prediction.mean - split.y_test) ** 2),

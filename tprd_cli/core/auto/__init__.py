@@ -1,0 +1,1 @@
+"""The automatic model: a few processes, weighed by one measure of evidence."""

@@ -1,0 +1,117 @@
+"""One hypothesis about the data: its kernel, its transforms and its outliers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tprd_cli.core import linalg
+from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.auto.outliers import OutlierModel
+from tprd_cli.core.auto.terms import Term, Terms
+from tprd_cli.core.covariance import Covariance
+from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.priors import StudentPrior
+from tprd_cli.core.problem import Problem, choose_solver
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.solvers.dense import Dense
+from tprd_cli.core.task import Task
+from tprd_cli.core.transforms import Transform
+from tprd_cli.core.units import InputUnits, TargetUnits
+
+Known = Mapping[Term | None, Array]
+"""Hyperparameters that were fitted before, by term; the noise's are under None."""
+
+PRIOR_DOF = 4.0
+GLANCED_ROWS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """All of a candidate but its hyperparameters. Rows that are not `kept` are outliers.
+
+    The kernel is the sum of `terms` and of local `features`.
+    """
+
+    task: Task
+    outliers: OutlierModel
+    terms: Terms
+    inputs: InputUnits
+    transform: Transform
+    kept: Mask
+    features: Terms = ()
+    relative_noise: Array | None = None  # of the kept rows
+
+    def on(self, rows: Indices) -> "Hypothesis":
+        """The same, about only some of the rows."""
+        task = self.task
+        some = replace(task, X=task.X[rows], y=task.y[rows], distinct=min(task.distinct, len(rows)))
+        return replace(self, task=some, kept=self.kept[rows])
+
+    @property
+    def choices(self) -> object:
+        """Equal for hypotheses that differ in their outliers at most."""
+        return self.terms, type(self.transform), id(self.inputs)
+
+    @property
+    def all_terms(self) -> Terms:
+        return self.terms + self.features
+
+    @property
+    def kernel(self) -> str:
+        return "+".join(term.kernel for term in self.all_terms)
+
+    @property
+    def tolerance(self) -> float:
+        """The gain in nats that is worth a step or a fit: a thousandth for each row, or more."""
+        return max(0.3, len(self.kept) / 1000)
+
+    @property
+    def is_constant(self) -> bool:
+        return bool(np.ptp(self.task.y[self.kept]) == 0)
+
+    @cached_property
+    def X(self) -> Array:
+        return self.inputs.forward(self.task.X)
+
+    @cached_property
+    def target(self) -> TargetUnits:
+        return TargetUnits.of(self.task.y[self.kept], self.transform)
+
+    @cached_property
+    def ln_jacobian(self) -> float:
+        return float(self.target.ln_slope(self.task.y[self.kept]).sum())
+
+    @cached_property
+    def problem(self) -> Problem:
+        task, kernel = self.task, make_kernel(self.kernel, self.task.groups)
+        rows = Rows.of(self.X[self.kept], self.target.forward(task.y[self.kept]))
+        if self.relative_noise is not None:
+            rows = replace(rows, relative_noise=self.relative_noise)
+        solver = choose_solver(kernel, task.distinct, task.settings.solver)
+        return Problem(Covariance(kernel), rows, solver)
+
+    @cached_property
+    def prior(self) -> StudentPrior:
+        centre = np.concatenate([*(term.centre for term in self.all_terms), [0.0]])
+        scale = np.concatenate([*(term.scale for term in self.all_terms), [3.0]])
+        return StudentPrior(centre, scale, PRIOR_DOF)
+
+    def start(self, known: Known) -> Array:
+        own = [known.get(term, term.centre) for term in self.all_terms]
+        return np.concatenate([*own, known.get(None, [0.0])])
+
+    def glance(self, known: Known, others: Sequence["Hypothesis"]) -> Array:
+        """The log likelihoods, without any fitting, of hypotheses that differ in the transform."""
+        step = int(self.kept.sum()) // GLANCED_ROWS + 1
+        solver, y = Dense(self.problem.rows[::step], factor_count=0), self.task.y[self.kept][::step]
+        try:
+            _, logdet, n, _ = solver(self.problem.covariance.at(self.start(known)))
+        except np.linalg.LinAlgError:
+            return np.full(len(others), -1e300)
+        targets = np.array([other.target.forward(y) for other in others])
+        quads = np.vecdot(targets, linalg.solve(solver.cholesky, targets.T).T) + 1e-300
+        jacobians = [other.target.ln_slope(y).sum() for other in others]
+        glances: Array = jacobians - (n * np.log(quads) + logdet) / 2
+        return glances

@@ -1,0 +1,121 @@
+"""The automatic and the robust model: the best hypotheses, mixed by their evidence.
+
+The robust model makes the same choice of outliers, but keeps the kernel and the units as given.
+"""
+
+import math
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from tprd_cli.core.arrays import Indices, Mask
+from tprd_cli.core.auto.hypothesis import Hypothesis
+from tprd_cli.core.auto.options import WHOLES, input_units
+from tprd_cli.core.auto.outliers import OutlierModel, is_gross
+from tprd_cli.core.auto.selection import TEMPERATURE, choose, extend
+from tprd_cli.core.auto.terms import general_kernels, named_kernel
+from tprd_cli.core.auto.trial import Trial, attempt
+from tprd_cli.core.fit import Mixture
+from tprd_cli.core.plain import learn_plain
+from tprd_cli.core.prediction import UNBOUNDED
+from tprd_cli.core.task import Task
+from tprd_cli.core.threads import one_thread
+from tprd_cli.core.transforms import Identity, Logit
+from tprd_cli.core.units import InputUnits
+
+SAMPLE = 300  # rows on which a large table's choices are made
+MOST_CANDIDATES = 4
+# In nats. Whoever asks for the robust model expects outliers; otherwise each needs better odds.
+OUTLIER_COST = {"robust": 0.0, "auto": 1.0}
+SLIGHT_SKEW = 0.2
+SLIGHT_WEIGHTING = 0.2  # An sd of the log weights below this would gain under 2% in variance.
+
+
+def learn_auto(task: Task) -> Mixture:
+    settings, kept = task.settings, ~is_gross(task.y)
+    if np.ptp(task.y[kept]) == 0:
+        return _constant(task, kept)
+    steps, on_step, is_auto = count(), task.on_step, settings.model == "auto"
+    task = replace(task, on_step=lambda: (next(steps), on_step and on_step()))
+
+    all_inputs = (
+        input_units(task.X, task.groups) if is_auto else [InputUnits.of(task.X, task.groups)]
+    )
+    outliers = OutlierModel.of(task.y, OUTLIER_COST[settings.model])
+    whole = Hypothesis(task, outliers, (), all_inputs[0], Identity(), kept)
+    sample = _sample(task, kept)
+    base = whole.on(sample)
+    if is_auto and settings.kernel is None:
+        kernels = general_kernels(int(task.groups.max()) + 1)
+    else:
+        y = base.target.forward(base.task.y[base.kept])
+        kernels = [named_kernel(settings.kernel_name, task.groups, base.X[base.kept], y)]
+
+    with one_thread():
+        trials = choose(base, kernels, all_inputs)[:MOST_CANDIDATES]
+    if len(sample) < len(task.y):
+        trials = extend(trials, whole, sample)
+    weights = np.exp([(trial.evidence - trials[0].evidence) / TEMPERATURE for trial in trials])
+    weights /= weights.sum()
+    log_odds = trials[0].log_odds if task.is_continuous else np.where(kept, -np.inf, np.inf)
+    trials = [_reweighted(trial) for trial in trials]
+    return Mixture(
+        candidates=[trial.candidate for trial in trials],
+        weights=tuple(weights.tolist()),
+        iterations=next(steps),
+        converged=trials[0].estimate.converged,
+        outlier_probability=0.5 + 0.5 * np.tanh(log_odds / 2),
+        bounds=_bounds(trials[0]) if is_auto else UNBOUNDED,
+        optimism=float(weights @ [trial.optimism for trial in trials]),
+    )
+
+
+def _sample(task: Task, kept: Mask) -> Indices:
+    """All rows, unless a sample is much cheaper. It has the extreme targets, so it varies."""
+    if task.distinct <= 1.5 * SAMPLE and len(task.y) <= 10 * SAMPLE:
+        return np.arange(len(task.y))
+    rows = np.random.default_rng(task.settings.seed).choice(len(task.y), SAMPLE, replace=False)
+    return np.union1d(rows, np.flatnonzero(kept)[[0, -1]])
+
+
+def _reweighted(trial: Trial) -> Trial:
+    """Fitted once more, with less weight on the rows that the errors show to be noisier."""
+    task, errors = trial.hypothesis.task, trial.calibration.calibration.errors
+    # The weights of a t's EM step. They would bias the mean of skewed errors, so they fade there.
+    of_tails = np.log((errors.dof + (trial.errors / trial.size_factors) ** 2) / (errors.dof + 1))
+    ln_noise = of_tails * math.exp(-((errors.skew / SLIGHT_SKEW) ** 2))
+    if task.settings.model == "auto":
+        ln_noise += 2 * np.log(trial.size_factors)
+    ln_noise = ln_noise[trial.kept] - ln_noise[trial.kept].mean()
+    if ln_noise.std() < SLIGHT_WEIGHTING or not task.is_continuous:
+        return trial
+    weighted = replace(trial.hypothesis, relative_noise=np.exp(ln_noise))
+    return attempt(weighted, trial.known, tolerance=max(weighted.tolerance, 1.0))
+
+
+def _bounds(trial: Trial) -> tuple[float, float]:
+    """Zero, and the whole of a share, where they seem to be the target's limits.
+
+    They do if the transform has them, or if some rows should otherwise have fallen beyond them:
+    one for zero, which is a limit of most positive quantities, and three for a whole.
+    """
+    y, transform = trial.hypothesis.task.y[trial.kept], trial.hypothesis.transform
+    if y.min() < 0:
+        return UNBOUNDED
+    rows = trial.calibrated.take(np.flatnonzero(trial.kept)[:: len(y) // 5000 + 1])
+
+    def expected_below(limit: float) -> float:
+        return len(y) * float(rows.cdf(np.array(limit)).mean())
+
+    low = -math.inf if isinstance(transform, Identity) and expected_below(0.0) < 1 else 0.0
+    if isinstance(transform, Logit):
+        return low, transform.whole
+    wholes = (w for w in WHOLES if y.max() <= w and len(y) - expected_below(w) > 3)
+    return low, next(wholes, math.inf)
+
+
+def _constant(task: Task, kept: Mask) -> Mixture:
+    plain = learn_plain(replace(task, X=task.X[kept], y=task.y[kept]))
+    candidates = [replace(plain.candidates[0], kept=kept)]
+    return replace(plain, candidates=candidates, outlier_probability=np.where(kept, 0.0, 1.0))

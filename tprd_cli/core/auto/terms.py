@@ -1,0 +1,76 @@
+"""The kernels that the automatic model tries, term by term, each with its prior.
+
+Length-scales are in standard deviations of the inputs, and amplitudes in units of the noise. The
+priors' centres and scales were chosen on the real tables of the accuracy benchmark.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.settings import DEFAULT_KERNEL
+
+LENGTH_SCALE_SCALE, AMPLITUDE_SCALE = 1.25, 1.5  # of the priors on their logarithms
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One term of a kernel, with the centre and the scale of a t prior on each parameter.
+
+    `cost` is what choosing it takes from the evidence, in nats, if it was picked from many.
+    """
+
+    kernel: str
+    centre: Array
+    scale: Array
+    cost: float = 0.0
+
+
+Terms = tuple[Term, ...]
+
+
+def term(
+    kernel: str, *priors: tuple[Array | Sequence[float], Array | float], cost: float = 0
+) -> Term:
+    """From (centres, scale) for each run of parameters."""
+    scales = [np.broadcast_to(scale, len(centres)) for centres, scale in priors]
+    return Term(kernel, np.concatenate([c for c, _ in priors]), np.concatenate(scales), cost)
+
+
+def general_kernels(inputs: int) -> list[Terms]:
+    """A Matérn; then a smooth part, or one that levels off, beside a short and rough one.
+
+    Each has a linear trend.
+    """
+    # Distances grow as the root of the number of inputs (Hvarfner, Hellsten and Nardi 2024).
+    distance = math.log(inputs) / 2
+
+    def radial(kernel: str, ln_ell: float, ln_amplitude: float, count: int = inputs) -> Term:
+        ells = [distance + ln_ell] * count
+        return term(kernel, (ells, LENGTH_SCALE_SCALE), ([ln_amplitude], AMPLITUDE_SCALE))
+
+    smooth, rough = radial("dse-ard", 0.9, 1.0), radial("matern12-ard", -2.3, -1.0)
+    trend = term("linear", ([distance - 0.8], AMPLITUDE_SCALE))
+    levelling = radial("nn-ard", 0.0, 1.0, inputs + 1)
+    matern = radial(DEFAULT_KERNEL, 0.5, 1.0)
+    return [(matern, trend), (smooth, rough, trend), (levelling, rough, trend)]
+
+
+def named_kernel(kernel: str, groups: Indices, X: Array, y: Array) -> Terms:
+    """The user's own, with a wide prior about its usual start."""
+    built = make_kernel(kernel, groups)
+    amplitude = 0 if built.scale_direction is None else built.scale_direction
+    return (term(kernel, (built.starts(X, y)[0] + 1.2 * amplitude, AMPLITUDE_SCALE)),)
+
+
+def local_feature(X: Array, groups: Indices, height: float, cost: float) -> Term:
+    """A spike or a step: detail within a window around these rows."""
+    widths = np.sqrt(np.bincount(groups, X.var(axis=0)))
+    widths[widths == 0] = 0.5
+    place = (np.log(widths), 0.7), (X.mean(axis=0), widths[groups] / 2)
+    amplitude, detail = ([math.log(height)], AMPLITUDE_SCALE), (np.log(widths), 1.0)
+    return term("window-ard*matern52-ard", *place, amplitude, detail, ([0.0], 1.0), cost=cost)

@@ -1,0 +1,157 @@
+"""A hypothesis, fitted, and the evidence for it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.auto.hypothesis import Hypothesis, Known
+from tprd_cli.core.calibration import Calibrated, calibrate
+from tprd_cli.core.candidate import Candidate
+from tprd_cli.core.likelihoods import Gaussian, ProfileScale
+from tprd_cli.core.prediction import Component
+from tprd_cli.core.search.search import Estimate, Search
+from tprd_cli.core.search.stages import stages
+from tprd_cli.core.search.starts import Restart
+from tprd_cli.core.task import Task
+from tprd_cli.errors import InputError
+
+# A leave-one-out error also enters its neighbours' errors, so together they overstate the evidence
+# that the noise varies. This share of it is taken off.
+SIZE_DISCOUNT = 0.4
+# Predictive variances grow by this times the hyperparameters for each row. Akaike's argument gives
+# 2 for the hyperparameters alone; the choices and the calibration cost as much again.
+WIDENING = 4.0
+
+
+def attempt(
+    hypothesis: Hypothesis,
+    known: Known,
+    restarts: Sequence[Restart] = (),
+    *,
+    tolerance: float | None = None,
+    warm_up: bool = False,
+) -> "Trial":
+    """Fits the hyperparameters. It goes through the search's early stages only to `warm_up`."""
+    problem, task = hypothesis.problem, hypothesis.task
+    misfit = Gaussian() if problem.covariance.scale_direction is None else ProfileScale()
+    search = Search(problem, misfit, [hypothesis.prior], task.settings.seed, task.on_step)
+    table = stages(problem, tolerance or min(hypothesis.tolerance, 2.0))
+    estimate = search.run(table if warm_up else table[-1:], hypothesis.start(known), restarts)
+    if not math.isfinite(estimate.logdet):
+        raise InputError(f"The {hypothesis.kernel} kernel cannot be fitted to these inputs.")
+    return Trial(hypothesis, search, estimate)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """All that follows from a fit is computed when it is first asked for."""
+
+    hypothesis: Hypothesis
+    search: Search
+    estimate: Estimate
+
+    @property
+    def kept(self) -> Mask:
+        return self.hypothesis.kept
+
+    @cached_property
+    def known(self) -> Known:
+        terms = self.hypothesis.all_terms
+        parts = np.split(self.estimate.theta, np.cumsum([len(term.centre) for term in terms]))
+        return dict(zip([*terms, None], parts, strict=True))
+
+    @cached_property
+    def gaussian(self) -> Candidate:
+        """The fit with Gaussian errors, as the search saw it."""
+        h, (_, quad, logdet, n, *_) = self.hypothesis, self.estimate
+        scale = 1.0 if self.search.direction is None else quad / n
+        nll = (Gaussian().misfit(quad / scale, n) + (logdet + n * math.log(scale)) / 2) / n
+        fitted = h.problem, self.search.at_scale(self.estimate), Gaussian(), nll * int(h.kept.sum())
+        return Candidate(h.kernel, h.inputs, h.target, h.kept, *fitted)
+
+    @cached_property
+    def left_out(self) -> Component:
+        return self.gaussian.leave_one_out(self.hypothesis.task.X)
+
+    @cached_property
+    def errors(self) -> Array:
+        """Each row's leave-one-out error, in its standard deviations under Gaussian errors."""
+        return self.left_out.standardised(self.hypothesis.task.y)
+
+    @cached_property
+    def misses(self) -> Array:
+        """The same errors in the target's units."""
+        return self.hypothesis.task.y - self.hypothesis.target.inverse(self.left_out.location)
+
+    @cached_property
+    def calibration(self) -> Calibrated:
+        errors, mean = self.errors[self.kept], self.left_out.location[self.kept]
+        inflation = 1 + WIDENING * (self._laplace[1] + 1) / len(errors)
+        return calibrate(errors, mean, self.hypothesis.problem.rows.X, inflation)
+
+    @cached_property
+    def candidate(self) -> Candidate:
+        return self.gaussian.with_errors(self.calibration.calibration)
+
+    @cached_property
+    def size_factors(self) -> Array:
+        return self.calibration.calibration.factor(self.left_out.location, self.hypothesis.X)
+
+    @cached_property
+    def calibrated(self) -> Component:
+        """Each row, as predicted from the other kept rows."""
+        return self.left_out.scaled(self.size_factors, self.calibration.calibration.errors)
+
+    @cached_property
+    def log_odds(self) -> Array:
+        """That each row is an outlier, given the verdicts on all the others."""
+        h = self.hypothesis
+        return h.outliers.log_odds(self.misses, self.calibrated.log_density(h.task.y), h.kept)
+
+    @property
+    def verdicts(self) -> Mask:
+        """Which rows are more likely inliers than not. At least half are."""
+        kept: Mask = self.log_odds <= max(np.median(self.log_odds), 0)
+        return kept
+
+    def verdicts_on(self, task: Task, own_rows: Indices) -> Mask:
+        """The same for a larger table, which this trial's rows are a sample of."""
+        predicted, kept = self.candidate.predict(task.X), np.ones(len(task.y), dtype=bool)
+        kept[own_rows] = self.kept
+        misses = task.y - predicted.units.inverse(predicted.location)
+        as_inlier = predicted.log_density(task.y) + math.log(len(own_rows) / len(kept))
+        kept = self.hypothesis.outliers.log_odds(misses, as_inlier, kept) <= 0
+        kept[own_rows] = self.kept
+        return kept
+
+    @cached_property
+    def evidence(self) -> float:
+        """ln p(y, hypothesis), in the target's own units: the one objective of all choices."""
+        h, (_, of_errors, of_size) = self.hypothesis, self.calibration
+        total = h.outliers.log_probability(self.misses, h.kept) - sum(t.cost for t in h.all_terms)
+        if not h.problem.is_exact:  # Blocks see only some rows, but leave-one-out sees them all.
+            return total + float(self.calibrated.log_density(h.task.y)[h.kept].sum())
+        total += h.ln_jacobian - self.gaussian.nll - self._laplace[0]
+        return total + of_errors - SIZE_DISCOUNT * of_size
+
+    @property
+    def optimism(self) -> float:
+        """New rows' squared errors over the leave-one-out ones, which the fit has seen (Akaike)."""
+        return 1 + 2 * self._laplace[1] / int(self.kept.sum())
+
+    @cached_property
+    def _laplace(self) -> tuple[float, float]:
+        """What the hyperparameters cost in nats, and their effective number (MacKay 1992)."""
+        prior, (theta, *_, curvature) = self.hypothesis.prior, self.estimate
+        assert curvature is not None
+        free = np.less(*self.search.bounds.T)
+        penalty = prior.penalty(theta)
+        root = np.sqrt(penalty.curvature[free])
+        # The eigenvalues are the posterior's precisions over the prior's.
+        ratios = np.linalg.eigvalsh(curvature[free][:, free] / np.outer(root, root)).clip(1.0)
+        cost = penalty.value + np.log(ratios).sum() / 2 + np.log(root * prior.scale[free]).sum()
+        return float(cost), float((1 - 1 / ratios).sum())

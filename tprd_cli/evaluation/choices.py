@@ -1,0 +1,64 @@
+"""What the automatic model chose, in the user's names and units."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from tprd_cli.core.calibration import Calibration
+from tprd_cli.core.fit import Fit
+from tprd_cli.core.transforms import Transform
+
+NOTABLE_RATIO = 2.0  # of the highest noise to the lowest
+SAMPLE = 1000  # rows
+
+
+def choices(fit: Fit, names: list[str], target: str) -> dict[str, Any]:
+    """Empty for the paper's models, which choose nothing but their hyperparameters."""
+    leader, mixture = fit.leader, fit.mixture
+    if not isinstance(leader.errors, Calibration):
+        return {}
+    weighted = list(zip(mixture.candidates, mixture.weights, strict=True))
+    by_transform: dict[str, float] = defaultdict(float)
+    for candidate, weight in weighted:
+        by_transform[_name(candidate.target.transform)] += weight
+    transforms = leader.inputs.transforms.items()
+    return {
+        "target_transform": max(by_transform, key=by_transform.__getitem__),
+        "input_transforms": {names[fit.groups[column]]: _name(t) for column, t in transforms},
+        "bounds": [bound if np.isfinite(bound) else None for bound in mixture.bounds],
+        "noise": _varying_noise(fit, names, target),
+        "nu": leader.errors.nu,
+        "skew": leader.errors.errors.skew,
+        "local_features": leader.kernel.count("window"),
+        "candidates": [
+            {
+                "weight": weight,
+                "kernel": candidate.kernel,
+                "target_transform": _name(candidate.target.transform),
+                "discounted": int((~candidate.kept).sum()),
+            }
+            for candidate, weight in weighted
+        ],
+    }
+
+
+def _name(transform: Transform) -> str:
+    return type(transform).__name__.lower()
+
+
+def _varying_noise(fit: Fit, names: list[str], target: str) -> dict[str, Any] | None:
+    """The noise in the lowest and the highest tenth of whatever it follows most closely."""
+    X = fit.X[:: len(fit.X) // SAMPLE + 1]
+    prediction, tenth = fit.predict(X), len(X) // 10 + 1
+    noise = prediction.noise_sd
+    numbers = np.flatnonzero(np.bincount(fit.groups)[fit.groups] == 1)
+    found = []
+    for name, values in [
+        (target, prediction.mean),
+        *((names[fit.groups[j]], X[:, j]) for j in numbers),
+    ]:
+        ordered = noise[np.argsort(values, kind="stable")]
+        found.append({"with": name, "from": ordered[:tenth].mean(), "to": ordered[-tenth:].mean()})
+    ratios = np.abs(np.log([each["to"] / each["from"] for each in found]))
+    return found[ratios.argmax()] if ratios.max() > np.log(NOTABLE_RATIO) else None

@@ -1,0 +1,47 @@
+"""The automatic model's choices in plain words, each with why it matters."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tprd_cli.reading.cells import quoted
+from tprd_cli.reading.table import counted, listed
+
+_TARGET_SCALES = {
+    "squareroot": "on a square-root scale, so intervals reach further up than down",
+    "log": "on a log scale, so effects multiply and errors are relative",
+    "logit": "as a share, on a log-odds scale, so intervals narrow towards its ends",
+}
+_INPUT_SCALES = {
+    "log": "Taken on a log scale, as ratios matter more than differences",
+    "ranks": "Taken by rank, as the order matters more than the distances",
+}
+HEAVY_TAILS, SKEWED = 6.0, 0.25  # ν below and skew above these are worth a sentence
+
+
+def choice_sentences(record: dict[str, Any]) -> Iterator[str]:
+    choices, target = record["choices"], quoted(record["target"])
+    if not choices:
+        return
+    if scale := _TARGET_SCALES.get(choices["target_transform"]):
+        yield f"{target} is modelled {scale}."
+    low, high = choices["bounds"]
+    if high is not None:
+        yield f"Predictions stay {'below' if low is None else 'between 0 and'} {high:g}."
+    elif low is not None:
+        yield "Predictions are never negative."
+    for kind, reason in _INPUT_SCALES.items():
+        if names := [quoted(n) for n, own in choices["input_transforms"].items() if own == kind]:
+            yield f"{reason}: {listed(names, 8)}."
+    if noise := choices["noise"]:
+        verb = "grows" if noise["to"] > noise["from"] else "shrinks"
+        yield (
+            f"Noise {verb} from {noise['from']:.3g} to {noise['to']:.3g} with "
+            f"{quoted(noise['with'])}, and intervals follow it."
+        )
+    if abs(choices["skew"]) > SKEWED:
+        side = "above" if choices["skew"] > 0 else "below"
+        yield f"Errors are skewed: large ones lie {side} the curve, and intervals lean that way."
+    elif choices["nu"] < HEAVY_TAILS:
+        yield f"Errors have heavy tails (ν = {choices['nu']:.1f}), so a large one is no surprise."
+    if features := choices["local_features"]:
+        yield f"Kept {counted(features, 'sharp feature')} of the curve, such as a spike or a step."
