@@ -1,11 +1,11 @@
 """The approximate solver: hyperparameters from small blocks, predictions without an n×n matrix."""
 
 import numpy as np
-from scipy.linalg import lapack
 
 from tprd_cli.core import linalg
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.covariance import Process
+from tprd_cli.core.inducing import pivoted_cholesky
 from tprd_cli.core.kernels.base import squared_norms
 from tprd_cli.core.solvers.base import Posterior, Rows
 from tprd_cli.core.solvers.lowrank import Features, LowRankPosterior
@@ -52,10 +52,10 @@ def _inducing_features(process: Process, rows: Rows) -> Features | None:
     sample = rows.X[np.random.default_rng(0).permutation(len(rows))[:CANDIDATES]]
     gram = process.matrix(sample, sample)
     negligible = max(1e-3 * noise, 1e-12 * float(gram.diagonal().max()))
-    cholesky, pivots, rank, _ = lapack.dpstrf(gram, tol=negligible, lower=1, overwrite_a=1)
-    rank = min(max(rank, 1), MAX_INDUCING)
-    inducing = sample[pivots[:rank] - 1]
-    rest = process.diagonal(sample[pivots[rank:] - 1])
+    order, cholesky = pivoted_cholesky(gram, negligible)
+    rank = min(cholesky.shape[1], MAX_INDUCING)
+    inducing = sample[order[:rank]]
+    rest = process.diagonal(sample[order[rank:]])
     rest -= squared_norms(cholesky[rank:, :rank])
     if len(rest) and rest.mean() > 0.02 * noise:
         return None
