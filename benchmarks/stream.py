@@ -1,7 +1,8 @@
 """Speed and memory of streaming, as ratios measured side by side on one thread.
 
 python benchmarks/stream.py              speed and memory, about a minute
-python benchmarks/stream.py --accuracy   the table in docs/streaming.md, about five minutes
+python benchmarks/stream.py --accuracy   the accuracy table in docs/streaming.md, about five minutes
+python benchmarks/stream.py --surprises  the other table there, about ten minutes
 """
 
 import argparse
@@ -19,15 +20,22 @@ from tprd_cli.core.problem import Problem
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.threads import one_thread
-from tprd_cli.replication.poster.data import f1, make_stream
+from tprd_cli.replication.poster.data import f1, f2, make_stream
 from tprd_cli.report.formats import ResultTable
 from tprd_cli.stream.learner import Learner
 from tprd_cli.stream.poster import Belief, PosterFilter, kalman_step
 from tprd_cli.stream.process import Particle, factorise, log_normal, whiten
+from tprd_cli.stream.sample import SAMPLE
 from tprd_cli.stream.settings import StreamSettings
-from tprd_cli.stream.tuning import SAMPLE
 
 PRIOR = Particle(make_kernel("dse", np.arange(3)), np.log([0.3, 10.0, 1.0]))  # suits temperature
+CURVES = {  # inputs on [−2, 2], the curve and the noise's sd
+    "f1": (1, lambda X: f1(X[:, 0]), 0.3),
+    "f2": (1, lambda X: f2(X[:, 0] / 4 + 0.5), 0.8),
+    "x₂ sin 2x₁": (2, lambda X: X[:, 1] * np.sin(2 * X[:, 0]), 0.1),
+    "sin x₁ + x₂x₃/2": (4, lambda X: np.sin(X[:, 0]) + X[:, 1] * X[:, 2] / 2, 0.3),
+}
+BATCH_SIZES = (30, 100, 200)
 
 
 def seconds(work, repeats=1):
@@ -148,10 +156,45 @@ def accuracy(name, seeds):
         yield [name, model, nmse, nmse / exact, coverage]
 
 
+def surprises(name, batch_size):
+    """One stream's errors over the clean stream's, and its coverage on sorted rows."""
+    inputs, curve, sd = CURVES[name]
+    rng, before = np.random.default_rng([inputs, batch_size]), 1500
+    rows = before + 20 * batch_size
+    X, X_test = (rng.uniform(-2, 2, (count, inputs)) for count in (rows, 1000))
+    f, noise = curve(X), rng.normal(0, sd, rows)
+    start = Learner.start(StreamSettings(batch_size=batch_size, support=200), np.arange(inputs))
+
+    def error(y):
+        return np.sqrt(np.mean((start.learn(X, y).predict(X_test).mean - curve(X_test)) ** 2))
+
+    clean, order = error(f + noise), np.argsort(X[:, 0])
+    return [
+        error(f + noise + 40 * sd * (rng.random(rows) < 0.01)) / clean,
+        error(np.where(np.arange(rows) < before, -f, f) + noise) / clean,
+        *(start.learn(X[order], y[order]).score.coverage for y in (f + noise, f)),
+    ]
+
+
+def surprises_table():
+    rows = []
+    for name in CURVES:
+        found = np.array([surprises(name, size) for size in BATCH_SIZES])
+        spans = zip(found.min(axis=0), found.max(axis=0), [".2f", ".2f", ".0%", ".0%"], strict=True)
+        rows.append([name, *(f"{low:{form}}–{high:{form}}" for low, high, form in spans)])
+    header = ["Curve", "Outliers", "Reversed", "Sorted", "Sorted, no noise"]
+    return ResultTable(header, rows).markdown()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--accuracy", action="store_true")
-    if parser.parse_args().accuracy:
+    parser.add_argument("--surprises", action="store_true")
+    asked = parser.parse_args()
+    if asked.surprises:
+        print(surprises_table())
+        return
+    if asked.accuracy:
         rows = [*accuracy("f1", 10), *accuracy("f2", 10), *accuracy("temperature", 5)]
         header = ["Data", "Model", "Median NMSE", "Over the exact GP's", "In 95% interval"]
         print(ResultTable(header, rows, digits=["", "", ".4f", ".2f", ".1%"]).markdown())

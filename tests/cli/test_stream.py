@@ -1,5 +1,7 @@
 import io
 import json
+import re
+import signal
 import subprocess
 import sys
 import time
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 
 from tprd_cli import load
+from tprd_cli.encoding.autosave import sole_writer
 from tprd_cli.replication.poster.data import f1
 from tprd_cli.stream.learner import Learner
 
@@ -28,6 +31,13 @@ def log_lines(rows=1050, seed=0):
     frame = pd.DataFrame({"site": site, "x": x, "y": y})
     frame.loc[5::211, "x"] = np.nan
     return frame.to_csv(index=False).splitlines(keepends=True)
+
+
+def plain_lines(rows, seed, sign=1):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-2, 2, rows)
+    y = sign * f1(x) + rng.normal(0, 0.3, rows)
+    return ["x,y\n", *(f"{a:.3f},{b:.3f}\n" for a, b in zip(x, y, strict=True))]
 
 
 def write(name, lines):
@@ -88,17 +98,55 @@ def test_a_half_written_last_line_is_read_again(tprd):
     assert report(tprd, write("log.csv", lines), "--resume", "m") == report(tprd, "log.csv")
 
 
-def test_a_killed_run_resumes(tprd, tmp_path):
-    lines = log_lines()
+def rows_in(path):
+    return load(path).predictor.learner.tally.rows if Path(path).exists() else 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal.")
+@pytest.mark.parametrize(("name", "kept"), [("SIGKILL", 398), ("SIGTERM", 447)])
+def test_an_idle_pipe_is_saved_and_a_stopped_run_resumes(tprd, name, kept):
+    lines = log_lines(550)
     command = [sys.executable, "-c", "from tprd_cli.cli.main import main; main()", "stream", "-"]
     with subprocess.Popen([*command, "--save", "m"], stdin=subprocess.PIPE, text=True) as process:
-        process.stdin.write("".join(lines[:750]))
+        process.stdin.write("".join(lines[:451]))
         process.stdin.flush()
-        while process.poll() is None and not (tmp_path / "m").exists():
+        while process.poll() is None and rows_in("m") < 398:  # Four whole batches, less the gaps.
             time.sleep(0.05)
-        process.kill()
-    assert 0 < load("m").predictor.learner.tally.rows < 750
+        process.send_signal(signal.Signals[name])
+        assert process.wait() == -signal.Signals[name]
+    assert rows_in("m") == kept
     assert report(tprd, write("log.csv", lines), "--resume", "m") == report(tprd, "log.csv")
+
+
+def test_a_second_writer_is_refused(tprd):
+    report(tprd, write("log.csv", log_lines(30)), "--save", "m")
+    arguments = [write("more.csv", log_lines(30, seed=1)), "--resume", "./m", "--append"]
+    with sole_writer("m"):
+        result = tprd("stream", *arguments)
+    assert (result.exit_code, "Another tprd stream is writing" in result.stderr) == (1, True)
+    assert report(tprd, *arguments)["rows"] == 58
+
+
+def test_save_replaces_no_file_without_overwrite(tprd):
+    report(tprd, write("log.csv", log_lines(60)), "--save", "m")
+    write("short.csv", log_lines(30))
+    for words in (["--save", "m"], ["--save", "log.csv"], ["--resume", "m", "--save", "log.csv"]):
+        result = tprd("stream", "short.csv", *words)
+        assert (result.exit_code, "--resume" in result.stderr) == (2, True)
+    report(tprd, "log.csv", "--resume", "m", "--save", "./m")
+    report(tprd, "log.csv", "--resume", "m", "--save", "copy")
+    assert rows_in("m") == rows_in("copy") == 59
+    report(tprd, "short.csv", "--save", "m", "--overwrite")
+    assert rows_in("m") == 29
+
+
+def test_a_checkpoint_that_cannot_be_written_ends_the_run_with_a_sentence(tprd, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    result = tprd("stream", write("log.csv", log_lines(30)), "--save", "m")
+    assert (result.exit_code, "Cannot write m: No space" in result.stderr) == (1, True)
 
 
 def test_ctrl_c_saves_the_last_whole_batch(tprd, monkeypatch):
@@ -136,6 +184,47 @@ def test_other_data_are_refused_unless_appended_and_then_learned_once(tprd, tmp_
         assert report(tprd, "other.csv", "--resume", "m", "--append")["rows"] == 348 + 497
 
 
+def test_each_file_is_learned_once_in_whatever_order_it_comes_and_grows(tprd):
+    tuesday, wednesday = (plain_lines(95, seed) for seed in (1, 2))
+    report(tprd, write("log.csv", plain_lines(20, 0)), "--batch-size", 20, "--save", "m")
+    days = [tuesday[:51], wednesday[:41], tuesday[:51], tuesday[:56], tuesday, wednesday, tuesday]
+    rows = [
+        report(tprd, write("day.csv", day), "--resume", "m", "--append")["rows"] for day in days
+    ]
+    assert rows == [70, 110, 110, 115, 155, 210, 210]
+    assert report(tprd, "log.csv", "--resume", "m")["rows"] == 210
+
+
+@pytest.mark.parametrize("source", ["-", "day.csv"])
+def test_a_new_file_that_opens_with_the_same_idle_rows_is_learned(tprd, source):
+    monday, tuesday = (["x,y\n", *["0,2\n"] * 100, *plain_lines(n, n)[1:]] for n in (150, 120))
+    report(tprd, write("log.csv", monday), "--model", "kfgp", "--save", "m")
+    for day in (tuesday, monday, tuesday):
+        write("day.csv", day)
+        assert report(tprd, source, "--resume", "m", "--append", input="".join(day))["rows"] == 470
+
+
+def test_a_change_is_announced_and_a_run_stopped_amid_it_resumes_exactly(tprd):
+    lines = plain_lines(300, 0) + plain_lines(400, 1, sign=-1)[1:]
+    lines[350] = "0,1000\n"
+    result = tprd("stream", write("log.csv", lines), "--save", "whole")
+    assert abs(int(re.search(r"changed after about (\d+) rows", result.stderr)[1]) - 300) < 30
+    assert "are forgotten" in result.stdout
+    assert "Discounted 1 row " in result.stderr
+    report(tprd, write("part.csv", lines[:451]), "--save", "m")
+    assert report(tprd, "log.csv", "--resume", "m")["changes"] == 1
+    assert_same_learner("m", "whole")
+
+
+@pytest.mark.parametrize("model", ["mpgp", "kfgp"])
+def test_the_posters_own_filter_runs_on_a_file(tprd, model):
+    write("log.csv", plain_lines(500, 0))
+    record = report(tprd, "log.csv", "--poster", "--model", model, "--support", 60)
+    assert (record["rows"], record["scored"], record["support"]) == (500, 400, 60)
+    assert record["rmse"] == pytest.approx(0.3, rel=0.15)
+    assert 0.88 < record["coverage"] < 0.99
+
+
 @pytest.mark.parametrize(
     "option",
     ["--model kfgp", "--batch-size 7", "--gate", "--target x", "--drop x", "--support z.csv"],
@@ -157,6 +246,8 @@ def test_resuming_with_other_settings_is_refused(tprd, option):
         "--support 99999",
         "--kernel x",
         "--append",
+        "--poster --save m",
+        "--poster --gate",
     ],
 )
 def test_bad_settings_are_usage_errors(tprd, option):

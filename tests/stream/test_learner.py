@@ -61,13 +61,23 @@ LOGS = {
 @pytest.mark.parametrize("log", LOGS)
 def test_ordinary_logs_are_learned_well(log, model):
     X, curve = LOGS[log]
-    assert nmse(learned(X, curve + noise, model=model), X, curve) < 0.01
+    learner = learned(X, curve + noise, model=model)
+    assert nmse(learner, X, curve) < 0.01
+    assert not learner.tally.changes
 
 
 def test_a_machine_that_is_off_at_first():
     on = time > 700
     learner = learned(x * on, (f1(x) + noise) * on)
     assert nmse(learner, x[abs(x) > 0.5], f1(x[abs(x) > 0.5])) < 0.02
+
+
+def test_intervals_come_to_hold_on_sorted_rows_without_noise():
+    X = np.linspace(-2, 2, 2000)[:, None]
+    y = np.sin(3 * X[:, 0])
+    early = learned(X[:600], y[:600], model="kfgp", support=100, batch_size=50)
+    late = replace(early, score=Score()).learn(X[600:], y[600:])
+    assert late.score.coverage == pytest.approx(0.95, abs=0.04)
 
 
 def test_noise_free_rows():
@@ -89,24 +99,13 @@ def test_every_kernel_works(kernel):
     assert nmse(learned(X, X + noise[:800], kernel=kernel, support=100), X, X) < 0.02
 
 
-def test_the_gate_removes_the_harm_of_gross_outliers():
-    y = f1(x) + noise + 10 * (time % 20 == 7) + 1000 * (time == 1234)
-    gated = learned(x, y, gate=True)
-    assert nmse(gated, x, f1(x)) < 0.01 < nmse(learned(x, y), x, f1(x))
-    assert 76 <= gated.tally.outliers <= 80
-
-
-def test_the_gate_lets_a_lasting_change_through():
-    curve = 5.0 * (time >= 1000)
-    learner = learned(time, curve + noise, gate=True, support=200)
-    assert nmse(learner, time[::7], curve[::7]) < 0.02
-
-
-def test_mpgp_follows_a_noise_level_that_changes():
+@pytest.mark.parametrize("model", ["mpgp", "kfgp"])
+def test_a_noise_level_that_changes_is_followed_and_nothing_is_forgotten(model):
     stream = make_stream("f1", 0)
-    y = stream.y + np.random.default_rng(1).normal(0, 0.3, 3000) * (np.arange(3000) >= 600)
-    assert learned(stream.X, y).noise_sd == pytest.approx(0.3 * 2**0.5, rel=0.1)
-    assert learned(stream.X, y, model="kfgp").noise_sd == pytest.approx(0.3, rel=0.1)
+    y = stream.y + np.random.default_rng(1).normal(0, 0.9, 3000) * (np.arange(3000) >= 600)
+    learner = learned(stream.X, y, model=model)
+    assert 0.6 < learner.noise_sd < 1.05  # 0.95 now; kfgp's last fit saw both levels.
+    assert not learner.tally.changes
 
 
 def test_a_batch_is_scored_before_it_is_learned():

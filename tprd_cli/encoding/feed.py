@@ -1,15 +1,16 @@
 """Feeds a table to a learner batch by batch, and finds its place again on resuming."""
 
-import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from tprd_cli import notes
 from tprd_cli.core.arrays import Array
 from tprd_cli.datasets.sources import is_built_in, open_batches
+from tprd_cli.encoding.bookmarks import Batch, find_place, marked
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.training import Roles, prepare
@@ -17,9 +18,17 @@ from tprd_cli.errors import InputError
 from tprd_cli.reading.reader import read_batches
 from tprd_cli.reading.table import Table, concatenate
 from tprd_cli.stream.checkpoint import Bookmark, Checkpoint, Mark
+from tprd_cli.stream.learner import Learner
 from tprd_cli.stream.settings import MAX_SUPPORT, StreamSettings
 
-OPENING = 100  # rows that show what each column holds, and by which a source is recognised
+OPENING = 100  # rows that show what each column holds
+
+
+class State(NamedTuple):
+    """What a stream's model file holds."""
+
+    encoding: Encoding
+    checkpoint: Checkpoint
 
 
 class Feed:
@@ -33,50 +42,79 @@ class Feed:
                 break
         self.opening = concatenate(head).take(slice(OPENING))
         self.name = self.opening.origin.name
-        self.batches = chain(head, batches)
+        self.tables = chain(head, batches)
         self.remarks = Remarks()
 
-    def encoding(self, roles: Roles) -> Encoding:
+    def start(
+        self, settings: StreamSettings, roles: Roles, support_file: str | None = None
+    ) -> State:
+        """The state before any row is learned."""
         heard: list[str] = []
         with notes.sent_to(heard.append):
-            encoding = open_ended(self.opening, roles)
+            encoding, points = open_ended(self.opening, roles), None
         notes.note(*(f"In the first {len(self.opening)} rows: {sentence}" for sentence in heard))
-        return encoding
+        if support_file:
+            encoding, points = read_support(support_file, encoding)
+        return State(encoding, Checkpoint(Learner.start(settings, encoding.groups, points)))
 
-    def was_read(self, encoding: Encoding, bookmark: Bookmark) -> bool:
-        """Whether this is the source that the bookmark lies in, as far as its opening tells."""
-        rows = bookmark.opening.rows
-        return _marked(Mark(), self.opening.take(slice(rows)), encoding) == bookmark.opening
-
-    def learn(self, encoding: Encoding, start: Checkpoint) -> Iterator[tuple[Encoding, Checkpoint]]:
-        """The state after each batch. Rows before the bookmark are checked, and not learned."""
-        learner, known = start.before_tail or start.learner, start.bookmark
-        opening, read = _marked(Mark(), self.opening, encoding), Mark()
-        is_checked = known.read == read
-        for table in self.batches:
-            if not is_checked and len(table) >= (rest := known.read.rows - read.rows):
-                is_checked = _marked(read, table.take(slice(rest)), encoding) == known.read
-                if not is_checked:
-                    break
-            # Skipped rows are read too: they settle such things as the decimal mark.
-            encoding = encoding.extended(table)
-            X, y, _ = encoding.encode_with_target(table, self.remarks)
-            before, read = read, _marked(read, table, encoding)
-            if read.rows <= known.settled:
-                continue
-            earlier = learner.widened(encoding.groups)
-            learner = earlier.learn(X, y)
-            if len(table) == learner.settings.batch_size:
-                yield encoding, Checkpoint(learner, None, Bookmark(read.rows, opening, read))
-            elif is_checked:
-                # The last line of a log may be half written, and different next time.
-                sure = _marked(before, table.take(slice(-1)), encoding) if read.rows > 1 else read
-                yield encoding, Checkpoint(learner, earlier, Bookmark(before.rows, opening, sure))
-        if not is_checked:
+    def learn(self, encoding: Encoding, start: Checkpoint, *, may_be_new: bool) -> Iterator[State]:
+        """The state after each batch. Rows that `start` has learned are checked, and skipped."""
+        opening = marked(Mark(), self.opening, encoding)
+        # The opening of a very short source includes its last line, which may since have changed.
+        alike = [b for b in start.bookmarks if b.opening == opening or b.read.rows < OPENING]
+        known, batches = find_place(self.batches(encoding, alike), alike, may_be_new=may_be_new)
+        if not (known or may_be_new):
             raise InputError(
                 f"{self.name} does not begin with the rows that the checkpoint has learned; "
                 "give it the same data, or add --append if all of these rows are new."
             )
+        learner, skipped = start.learner, known.rows if known else 0
+        if known and known == start.bookmarks[-1] and start.before_tail:
+            learner, skipped = start.before_tail, known.settled
+        if skipped:
+            notes.note(f"Resuming after the first {skipped:,} rows of {self.name}.")
+        elif not known and any(each.opening == opening for each in alike):
+            notes.note(
+                f"{self.name} opens like rows that were learned before, but does not go on like "
+                "them, so all of its rows are learned as new."
+            )
+
+        others = [each for each in start.bookmarks if each != known]
+        for batch in (each for each in batches if each.stop > skipped):
+            is_new, earlier = batch.numbers >= skipped, learner.widened(batch.encoding.groups)
+            learner = earlier.learn(batch.X[is_new], batch.y[is_new])
+            is_short = batch.stop - batch.start < learner.settings.batch_size
+            settled = max(batch.start, skipped) if is_short else batch.stop
+            bookmarks = (*others, Bookmark(batch.stop, settled, opening, batch.read))
+            before_tail = earlier if is_short else None
+            yield State(batch.encoding, Checkpoint(learner, before_tail, bookmarks))
+
+    def batches(self, encoding: Encoding, known: Sequence[Bookmark] = ()) -> Iterator[Batch]:
+        """Rows that will be skipped are read too: they settle such things as the decimal mark."""
+        mark = Mark()
+        for table in self.tables:
+            encoding = encoding.extended(table)
+            X, y, lines = encoding.encode_with_target(table, self.remarks)
+            start, stop = mark.rows, mark.rows + len(table)
+            # Each bookmark's mark, and the next one's, ends at some row of a batch.
+            last = max(stop - 1, 1)
+            stops = {last, stop, *(b.read.rows for b in known if start < b.read.rows <= stop)}
+            marks = {n: marked(mark, table.take(slice(n - start)), encoding) for n in stops}
+            ends = [each for each in known if each.read in marks.values()]
+            numbers = start + np.searchsorted(table.lines, lines)
+            yield Batch(encoding, X, y, numbers, start, stop, marks[last], ends)
+            mark = marks[stop]
+
+
+def read_all(
+    feed: Feed, roles: Roles, support_file: str | None
+) -> tuple[Encoding, Array, Array, Array | None]:
+    """The encoding, X, y and the given support, for a filter that cannot take new categories."""
+    training = prepare(concatenate(feed.tables), roles)
+    if not support_file:
+        return training.encoding, training.X, training.y, None
+    encoding, points = read_support(support_file, training.encoding)
+    return encoding, encoding.expand(training.values), training.y, points
 
 
 def open_feed(data: str, settings: StreamSettings, expected: Collection[str]) -> Feed:
@@ -107,13 +145,3 @@ def open_ended(opening: Table, roles: Roles) -> Encoding:
     """An encoding whose categories have no levels yet: they join it batch by batch."""
     encoding = prepare(opening, roles, stream=Remarks()).encoding
     return replace(encoding, inputs=tuple(replace(column, levels=()) for column in encoding.inputs))
-
-
-def _marked(mark: Mark, table: Table, encoding: Encoding) -> Mark:
-    """`mark`, moved past these rows. Only the columns that are learned from count."""
-    if not len(table):
-        return mark
-    used = [*encoding.locate(table), table.index(encoding.target)]
-    cells = [table.columns[j].tolist() for j in used]
-    digest = hashlib.sha256(repr([mark.digest, cells]).encode()).hexdigest()
-    return Mark(mark.rows + len(table), digest)

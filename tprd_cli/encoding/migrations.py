@@ -23,12 +23,35 @@ def _from_format_1(header: Values, arrays: Values) -> None:
         raise ValueError("A spread is not positive.")
     if header["kind"] == "fit":
         header["predictor"] = _fit_from_format_1(header["predictor"], arrays, centre, spread)
-        return
-    for name, array in arrays.items():
-        if name.endswith((".X", ".extent", ".centre")):
-            arrays[name] = centre + spread * array
-        elif name.endswith((".spread", ".span_at_fit")):
-            arrays[name] = spread * array
+    else:
+        _stream_from_format_1(header["predictor"], arrays, centre, spread)
+
+
+def _stream_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array) -> None:
+    """It knew only its latest source, and had no change detector and no calibration."""
+    bookmark = old.pop("bookmark")
+    # Its mark stopped one row before the end of a short last batch, unless that was the only row.
+    is_short = "before_tail" in old and bookmark["opening"][0] > 1
+    old["bookmarks"] = [bookmark | {"rows": bookmark["read"][0] + is_short}] * bool(
+        bookmark["read"][0]
+    )
+    for role in {"learner", "before_tail"} & set(old):
+        own = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(f"{role}.")}
+        rows, tally = len(own["y"]), old[role]["tally"]
+        new = {name: centre + spread * own[name] for name in ("X", "extent", "centre")} | {
+            "spread": spread * own["spread"],
+            "extrapolated": own["beyond"],
+            "errors": own["recent"],
+            "discounted": np.zeros(rows, dtype=bool),
+            "unscored": np.full((rows, 2), np.nan),
+        }
+        arrays |= {f"{role}.{name}": array for name, array in new.items()}
+        old[role]["widening"] = 1.0
+        del tally["surprises"]
+        tally["outliers"] *= old[role]["settings"]["gate"]  # Without the gate, they were learned.
+        # The loss to expect if the curve is known: ln σ + ½.
+        loss = own["thetas"][:, -1].mean() + np.log(old[role]["target"]["spread"]) + 0.5
+        old[role]["detector"] = {"usual_loss": loss, "usual_rows": 100 * (rows >= 100)}
 
 
 def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array) -> Values:

@@ -9,12 +9,13 @@ from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.reading.cells import quoted
 from tprd_cli.reading.table import counted, listed
 from tprd_cli.report.formats import ResultTable
-from tprd_cli.stream.learner import UNSCORED, Learner
+from tprd_cli.stream.learner import UNSCORED, Learner, Tally
+from tprd_cli.stream.poster_run import PosterRun
 
 Record = dict[str, Any]
 
 
-def stream_record(encoding: Encoding, learner: Learner) -> Record:
+def stream_record(encoding: Encoding, learner: Learner | PosterRun) -> Record:
     settings, score, tally = learner.settings, learner.score, learner.tally
     scores = {
         "nmse": score.nmse,
@@ -29,13 +30,15 @@ def stream_record(encoding: Encoding, learner: Learner) -> Record:
         "inputs": encoding.names,
         "batches": tally.batches,
         "rows": tally.rows,
-        "gated": tally.outliers if settings.gate else 0,
+        "gated": tally.outliers,
+        "changes": tally.changes,
+        "forgotten": tally.forgotten,
         "scored": score.rows,
         **{name: None if math.isnan(value) else value for name, value in scores.items()},
         "noise_sd": learner.noise_sd,
-        "particles": len(learner.tracker.thetas),
-        "support": len(learner.tracker.information.support),
-        "hyperparameters": learner.hyperparameters,
+        "particles": settings.particle_count,
+        "support": len(learner.support),
+        "hyperparameters": learner.particle.process.hyperparameters,
     }
 
 
@@ -47,6 +50,10 @@ def stream_summary(record: Record) -> str:
         f"on {counted(record['support'], 'support point')}. "
         f"Noise sd: {record['noise_sd']:.4g}."
     )
+    if record["changes"]:
+        heading += (
+            f" The first {record['forgotten']:,} rows are forgotten, as the relation changed."
+        )
     if not record["scored"]:
         return heading + "\n"
     row = [record[name] for name in ("scored", "nmse", "rmse", "mnlp", "coverage")]
@@ -55,23 +62,31 @@ def stream_summary(record: Record) -> str:
     return ResultTable(header, [row], heading, note, [",", ".4g", ".4g", ".4g", ".1%"]).text()
 
 
+def change_notes(before: Tally, after: Tally) -> list[str]:
+    """To be said at once, as a stream may never end."""
+    if after.changes <= before.changes:
+        return []
+    return [
+        f"The relation changed after about {counted(after.forgotten, 'row')}. "
+        "The model forgets those, and learns from the later ones."
+    ]
+
+
 def stream_notes(names: Sequence[str], learner: Learner) -> list[str]:
     """What may have made the result worse than it could be."""
     notes = []
-    outliers, support = learner.tally.outliers, len(learner.tracker.information.support)
+    outliers, support = learner.tally.outliers, len(learner.support)
     if not learner.score.rows:
         notes.append(
             f"Nothing was scored, as that takes a batch after the first {UNSCORED} rows; "
             "use a smaller --batch-size, or tprd fit."
         )
-    if outliers and learner.settings.gate:
-        notes.append(f"Gated {counted(outliers, 'row')}: neither scored nor learned.")
-    elif outliers:
+    if outliers:
         notes.append(
-            f"{counted(outliers, 'row')} lay far from the prediction and got learned all the same; "
-            "--gate leaves such rows out."
+            f"Discounted {counted(outliers, 'row')} that lay far from the prediction: "
+            "neither scored nor learned."
         )
-    often = learner.beyond > max(UNSCORED, learner.score.rows / 10)
+    often = learner.extrapolated > max(UNSCORED, learner.score.rows / 10)
     if drifting := [quoted(name) for name in compress(names, often)]:
         notes.append(
             f"The rows keep reaching new values of {listed(drifting)}, as sorted rows do. "

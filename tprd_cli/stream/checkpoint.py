@@ -1,6 +1,6 @@
 """A learner as a model file holds it, with what is needed to go on."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple, Self
 
 from tprd_cli.core.arrays import Array
@@ -9,13 +9,17 @@ from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.scores import Score
 from tprd_cli.core.transforms import Standardiser
 from tprd_cli.core.units import TargetUnits
+from tprd_cli.stream.changes import ChangeDetector
 from tprd_cli.stream.information import InformationState
 from tprd_cli.stream.learner import Learner, Tally
+from tprd_cli.stream.sample import Sample
 from tprd_cli.stream.settings import StreamSettings
 from tprd_cli.stream.tracker import Tracker
-from tprd_cli.stream.tuning import Reservoir, Units
+from tprd_cli.stream.tuning import Units
 
 State = tuple[dict[str, Any], dict[str, Any]]
+
+_ARRAYS = ("groups", "extent", "extrapolated", "errors")  # of a learner's own
 
 
 class Mark(NamedTuple):
@@ -26,13 +30,17 @@ class Mark(NamedTuple):
 
 
 class Bookmark(NamedTuple):
-    """How far the latest source has been read, and fingerprints by which to know it again.
+    """How much of a file or a pipe has been learned, and how to know it again.
 
     Attributes:
-        settled: the rows that need never be learned again.
-        opening, read: the source's first few rows, and all that must come again.
+        rows: how many have been learned.
+        settled: the same, but for a short last batch.
+        opening: its first few rows, by which most other sources are told from it at once.
+        read: the rows that it must begin with. The last line of a log may have been half
+            written, so that one is not among them.
     """
 
+    rows: int = 0
     settled: int = 0
     opening: Mark = Mark()
     read: Mark = Mark()
@@ -40,17 +48,20 @@ class Bookmark(NamedTuple):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`before_tail` is the learner before a short last batch, which a longer source will fill."""
+    """There is one bookmark for each source, and the latest comes last.
+
+    `before_tail` is the learner before that source's short last batch, which more rows will fill.
+    """
 
     learner: Learner
     before_tail: Learner | None = None
-    bookmark: Bookmark = field(default_factory=Bookmark)
+    bookmarks: tuple[Bookmark, ...] = ()
 
     def predict(self, X: Array) -> Prediction:
         return self.learner.predict(X)
 
     def state(self) -> State:
-        values: dict[str, Any] = {"bookmark": self.bookmark._asdict()}
+        values: dict[str, Any] = {"bookmarks": [each._asdict() for each in self.bookmarks]}
         arrays: dict[str, Any] = {}
         for role, learner in (("learner", self.learner), ("before_tail", self.before_tail)):
             if learner is not None:
@@ -64,10 +75,13 @@ class Checkpoint:
             own = {name.removeprefix(f"{role}."): array for name, array in arrays.items()}
             return _learner(values[role], own)
 
-        mark = values["bookmark"]
-        opening, read = (Mark(int(mark[key][0]), str(mark[key][1])) for key in ("opening", "read"))
         before_tail = learner("before_tail") if "before_tail" in values else None
-        return cls(learner("learner"), before_tail, Bookmark(int(mark["settled"]), opening, read))
+        return cls(learner("learner"), before_tail, tuple(map(_bookmark, values["bookmarks"])))
+
+
+def _bookmark(values: dict[str, Any]) -> Bookmark:
+    opening, read = (Mark(int(values[key][0]), str(values[key][1])) for key in ("opening", "read"))
+    return Bookmark(int(values["rows"]), int(values["settled"]), opening, read)
 
 
 def _state(learner: Learner) -> State:
@@ -78,19 +92,19 @@ def _state(learner: Learner) -> State:
         "capacity": tracker.capacity,
         "age": tracker.age,
         "resolution": tracker.information.resolution,
+        "widening": learner.widening,
+        "detector": asdict(learner.detector),
         "score": asdict(learner.score),
         "tally": asdict(learner.tally),
     }
-    arrays = vars(learner.reservoir) | {
-        "groups": learner.groups,
+    arrays = {
+        **vars(learner.sample),
+        **{name: getattr(learner, name) for name in _ARRAYS},
         "centre": units.inputs.centre,
         "spread": units.inputs.spread,
         "thetas": tracker.thetas,
         "support": tracker.information.support,
         "root": tracker.information.root,
-        "span_at_fit": learner.span_at_fit,
-        "beyond": learner.beyond,
-        "recent": learner.recent,
     }
     return values, arrays
 
@@ -101,16 +115,15 @@ def _learner(values: dict[str, Any], arrays: dict[str, Any]) -> Learner:
     size = len(information.support)
     if information.root.shape != (size + 1, size + 1) or groups.max() >= len(groups):
         raise ValueError("The arrays do not belong together.")
-    kernel = make_kernel(settings.kernel, groups)
+    kernel, inputs = make_kernel(settings.kernel, groups), (arrays["centre"], arrays["spread"])
     return Learner(
-        settings,
-        groups,
-        Units(Standardiser(arrays["centre"], arrays["spread"]), TargetUnits(**values["target"])),
-        Tracker(kernel, arrays["thetas"], information, values["capacity"], values["age"]),
-        Reservoir(arrays["X"], arrays["y"], arrays["keys"], arrays["extent"]),
-        arrays["span_at_fit"],
-        arrays["beyond"],
-        arrays["recent"],
-        Score(**values["score"]),
-        Tally(**values["tally"]),
+        settings=settings,
+        units=Units(Standardiser(*inputs), TargetUnits(**values["target"])),
+        tracker=Tracker(kernel, arrays["thetas"], information, values["capacity"], values["age"]),
+        sample=Sample(*(arrays[field.name] for field in fields(Sample))),
+        widening=float(values["widening"]),
+        detector=ChangeDetector(**values["detector"]),
+        score=Score(**values["score"]),
+        tally=Tally(**values["tally"]),
+        **{name: arrays[name] for name in _ARRAYS},
     )

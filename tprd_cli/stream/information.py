@@ -1,7 +1,7 @@
-"""All past rows, summarised at a bounded number of support points.
+"""What all past rows say about the curve, held at a bounded number of support points.
 
-The summary holds what the data say and none of the prior, so any θ can read it. A Kalman
-filter's covariance mixes the two, and so keeps the kernel of its first batch for good.
+This is the information form of a filter. It holds none of the prior, so it serves any θ. A Kalman
+filter's covariance mixes data and prior, and so keeps the kernel of its first batch for good.
 """
 
 from dataclasses import dataclass, replace
@@ -10,12 +10,15 @@ from typing import Self
 import numpy as np
 from scipy.linalg import lapack
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array
+from tprd_cli.core.inducing import pivoted_cholesky
 from tprd_cli.core.linalg import invert_triangle
 from tprd_cli.stream.process import NUGGET, Particle, factorise, log_normal, whiten
 
-DETAIL = 1e-4  # A row joins the support if the support misses this much of it, in units of σ².
-VAGUE = 1e6  # times the prior variance
+# A row joins the support if the support leaves more than this share of the noise variance
+# unexplained there. Ten thousand rows at one place could just tell the difference.
+MAX_UNEXPLAINED = 1e-4
+NO_DATA_VARIANCE = 1e6  # times the prior variance; it stands for infinity where no row has been
 THIN_TO = 0.9  # of the capacity, so that thinning is rare
 
 
@@ -41,9 +44,10 @@ class InformationState:
         information = self
         if capacity is not None:
             rounding = 10 * NUGGET * particle.variance(X).max()
-            novel, _ = _pivots(Q, max(self.resolution, DETAIL * particle.noise, rounding))
-            if len(novel):
-                information = self._extended(X[novel])
+            tolerance = max(self.resolution, MAX_UNEXPLAINED * particle.noise, rounding)
+            if Q.diagonal().max() > tolerance:
+                order, factor = pivoted_cholesky(Q, tolerance)
+                information = self._extended(X[order[: factor.shape[1]]])
                 A, Q = particle.conditional(information.support, X)
         information = information._observed(A, y, factorise(Q, particle.noise))
         if capacity is not None and len(information.support) > capacity:
@@ -55,7 +59,7 @@ class InformationState:
         size = len(self.support)
         # U is singular where no row has been near; there the noise is vast instead of infinite.
         vague = np.eye(size, size + 1, order="F") / np.sqrt(
-            VAGUE * particle.variance(self.support).max()
+            NO_DATA_VARIANCE * particle.variance(self.support).max()
         )
         root, *_ = lapack.dtpqrt(size, min(32, size), self.root, vague, overwrite_b=True)
         inverse = invert_triangle(root[:-1, :-1].T.copy("F"))
@@ -63,7 +67,7 @@ class InformationState:
         return values, lapack.dlauum(inverse, lower=True, overwrite_c=True)[0]
 
     def rescaled(self, support: Array, shift: float, stretch: float, trust: float) -> Self:
-        """The summary of (f − shift) / stretch at renamed points, its precision times trust²."""
+        """In new units: about (f − shift)/stretch at `support`, with its precision times trust²."""
         U, z = self.root[:, :-1], self.root[:, -1]
         root = trust * np.column_stack([stretch * U, z - shift * U.sum(axis=1)])
         return type(self)(support, root)
@@ -80,23 +84,16 @@ class InformationState:
 
     def _thinned(self, particle: Particle, size: int) -> Self:
         """Keeps the points that best explain the others, and hands them what the others knew."""
-        order, unexplained = _pivots(particle.covariance(self.support), 0.0)
+        order, factor = pivoted_cholesky(particle.covariance(self.support), 0.0)
         kept = self.support[order[:size]]
         A, Q = particle.conditional(kept, self.support)
         U, z = self.root[:-1, :-1], self.root[:-1, -1]
         thinned = self.empty(kept)._observed(U @ A, z, factorise(U @ Q @ U.T, 1.0))
-        return replace(thinned, resolution=float(unexplained[size]))
-
-
-def _pivots(covariance: Array, tolerance: float) -> tuple[Indices, Array]:
-    """Points in order of variance given those before, while it exceeds `tolerance`."""
-    factor, order, rank, _ = lapack.dpstrf(covariance, tol=tolerance)
-    variances = factor.diagonal()[:rank] ** 2
-    return order[:rank][variances > tolerance] - 1, variances
+        return replace(thinned, resolution=float(factor[size, size] ** 2))
 
 
 class SupportPosterior:
-    """Exact regression under one θ, on a summary's `observations`."""
+    """Exact regression under one θ, on the `observations` of an information state."""
 
     def __init__(self, particle: Particle, support: Array, values: Array, noise: Array) -> None:
         self.particle, self.support = particle, support
@@ -112,8 +109,15 @@ class SupportPosterior:
         variance = self.particle.variance(X) - np.einsum("ij,ij->j", V, V)
         return self.white @ V, np.maximum(variance, 0.0)
 
+    def joint(self, X: Array) -> tuple[Array, Array]:
+        """The mean and covariance of new observations at these rows."""
+        V = whiten(self.L, self.particle.cross(self.support, X))
+        covariance = self.particle.covariance(X) - V.T @ V
+        covariance.flat[:: len(X) + 1] += self.particle.noise
+        return self.white @ V, covariance
+
     def log_likelihood(self, X: Array, y: Array) -> float:
         """ln p(y | past rows, θ)."""
-        V = whiten(self.L, self.particle.cross(self.support, X))
-        L = factorise(self.particle.covariance(X) - V.T @ V, self.particle.noise)
-        return log_normal(L, whiten(L, y - self.white @ V))
+        mean, covariance = self.joint(X)
+        L = factorise(covariance)
+        return log_normal(L, whiten(L, y - mean))

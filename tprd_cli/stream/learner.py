@@ -5,38 +5,47 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.kernels import Hyperparameters, make_kernel
+from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.prediction import Component, Prediction
 from tprd_cli.core.scores import Score
 from tprd_cli.core.threads import threads_for
 from tprd_cli.core.transforms import Standardiser
 from tprd_cli.core.units import TargetUnits
+from tprd_cli.stream.calibration import MISS_RATE, adjusted
+from tprd_cli.stream.changes import ChangeDetector, log_losses
 from tprd_cli.stream.information import InformationState
+from tprd_cli.stream.outliers import batch_errors, misjudged_groups, outlier_limit
+from tprd_cli.stream.particles import scatter
 from tprd_cli.stream.process import Particle
+from tprd_cli.stream.review import LONGEST_RUN, is_due, review
+from tprd_cli.stream.sample import SAMPLE, Sample
 from tprd_cli.stream.settings import StreamSettings
 from tprd_cli.stream.tracker import Tracker
-from tprd_cli.stream.tuning import SAMPLE, Reservoir, Units, tune
+from tprd_cli.stream.tuning import Tuning, Units
 
-UNSCORED = 20  # rows: from fewer, not even the noise is known
-GROWTH = 1.5  # of the rows in the warm-up, or of an input's range later, that calls for a new fit
-SURPRISE = 1.75  # A typical error of this many standard deviations calls for one too.
-RECENT = 50  # rows that say what error is typical
-GATE, GROSS = 3.5, 6.0  # typical errors beyond which a row is gated, or else reported
-RELEARN_ABOVE = 0.1  # of σ²: a row that the support misses by more is learned again after a fit
-START_SPREAD = 0.1  # of the particles around a fitted θ
+UNSCORED = 20  # rows; from fewer, not even the noise is known
+WARM_UP_GROWTH = 1.5  # of the rows between fits, so that all fits cost about twice the last
+RELEARN_ABOVE = 0.1  # of σ²: after a fit, a row is learned again if the support misses more of it
+START_SPREAD = 0.1  # of the particles around a fitted θ, in each log hyperparameter
 CHUNK = 1000  # rows predicted at once
 
 
 @dataclass(frozen=True)
 class Tally:
+    """`forgotten` rows came before the latest of the `changes`; `rows_at_fit` counts from there."""
+
     batches: int = 0
     rows: int = 0
     outliers: int = 0
-    surprises: int = 0
+    changes: int = 0
+    forgotten: int = 0
     rows_at_fit: int = 0
+
+    @property
+    def remembered(self) -> int:
+        return self.rows - self.forgotten
 
 
 @dataclass(frozen=True)
@@ -45,19 +54,22 @@ class Learner:
 
     Attributes:
         groups: for each column of X, the input that it belongs to.
-        span_at_fit: each column's range when the hyperparameters were last fitted.
-        beyond: for each input, the scored rows that lay outside the range seen before them.
-        recent: the latest absolute errors, in predicted standard deviations.
+        extent: (2, columns), the least and the greatest value so far.
+        extrapolated: for each input, the scored rows that lay outside the extent before them.
+        errors: the latest absolute errors, in predicted standard deviations.
+        widening: the factor on the curve's standard deviation.
     """
 
     settings: StreamSettings
     groups: Indices
     units: Units
     tracker: Tracker
-    reservoir: Reservoir
-    span_at_fit: Array
-    beyond: Array
-    recent: Array = field(default_factory=lambda: np.empty(0))
+    sample: Sample
+    extent: Array
+    extrapolated: Array
+    errors: Array = field(default_factory=lambda: np.empty(0))
+    widening: float = 1.0
+    detector: ChangeDetector = field(default_factory=ChangeDetector)
     score: Score = field(default_factory=Score)
     tally: Tally = field(default_factory=Tally)
 
@@ -65,23 +77,22 @@ class Learner:
     def start(cls, settings: StreamSettings, groups: Indices, support: Array | None = None) -> Self:
         """Without `support` points, up to `settings.support` are chosen as the data arrive."""
         kernel, zeros = make_kernel(settings.kernel, groups), np.zeros(len(groups))
-        particles = settings.particles if settings.model == "mpgp" else 1
-        thetas = np.zeros((particles, len(kernel.names) + 1))  # until the first batch is fitted
+        # The hyperparameters and the units are placeholders until the first batch is fitted.
+        thetas = np.zeros((settings.particle_count, len(kernel.names) + 1))
         information = InformationState.empty(zeros[None] if support is None else support)
         tracker = Tracker(
             kernel, thetas, information, settings.support if support is None else None
         )
         units = Units(Standardiser(zeros, zeros + 1), TargetUnits())
-        beyond = np.zeros(groups.max() + 1)
-        return cls(settings, groups, units, tracker, Reservoir.empty(len(groups)), zeros, beyond)
+        sample = Sample.of(np.empty((0, len(groups))), np.empty(0), np.empty(0))
+        extent = np.array([zeros + np.inf, zeros - np.inf])
+        return cls(settings, groups, units, tracker, sample, extent, np.zeros(groups.max() + 1))
 
     def predict(self, X: Array) -> Prediction:
-        with threads_for(len(self.tracker.information.support)):
+        with threads_for(len(self.support)):
             chunks = np.split(X, range(CHUNK, len(X), CHUNK))
             curves = [self.tracker.posterior.curve(self.units.inputs.forward(x)) for x in chunks]
-        mean, variance = np.hstack(curves)
-        noise = np.full(len(X), math.sqrt(self.tracker.particle.noise))
-        return Prediction([Component(mean, np.sqrt(variance), noise, units=self.units.target)])
+        return self._prediction(*np.hstack(curves))
 
     def learn(self, X: Array, y: Array) -> Self:
         """Scores each batch of these rows, then learns from it."""
@@ -101,7 +112,7 @@ class Learner:
         def pad(values: Array | float, fill: float = 0.0) -> Array:
             return np.insert(values, places, fill, axis=-1)
 
-        inputs, information, sample = self.units.inputs, self.tracker.information, self.reservoir
+        inputs, information, sample = self.units.inputs, self.tracker.information, self.sample
         tracker = replace(
             self.tracker,
             kernel=make_kernel(self.settings.kernel, groups),
@@ -114,18 +125,23 @@ class Learner:
                 Standardiser(pad(inputs.centre), pad(inputs.spread, 1.0)), self.units.target
             ),
             tracker=tracker,
-            reservoir=replace(sample, X=pad(sample.X), extent=pad(sample.extent)),
-            span_at_fit=pad(self.span_at_fit),
+            sample=replace(sample, X=pad(sample.X)),
+            extent=pad(self.extent),
         )
 
     @property
-    def hyperparameters(self) -> Hyperparameters:
-        """The particles' mean, in standardised units."""
-        return self.tracker.particle.process.hyperparameters
+    def noise_sd(self) -> float:
+        return self.units.target.spread * math.sqrt(self.particle.noise)
 
     @property
-    def noise_sd(self) -> float:
-        return self.units.target.spread * math.sqrt(self.tracker.particle.noise)
+    def particle(self) -> Particle:
+        """At the particles' mean, in standardised units."""
+        return self.tracker.particle
+
+    @property
+    def support(self) -> Array:
+        """In standardised units."""
+        return self.tracker.information.support
 
     @property
     def lost_detail(self) -> float:
@@ -133,91 +149,140 @@ class Learner:
 
         Noise below a tenth of the target's standard deviation counts as that much.
         """
-        lost = self.tracker.unexplained(self.units.inputs.forward(self.reservoir.X))
-        return float(lost.mean()) / max(self.tracker.particle.noise, 0.1**2)
+        lost = self.tracker.unexplained(self.units.inputs.forward(self.sample.X))
+        return float(lost.mean()) / max(self.particle.noise, 0.1**2)
+
+    def _prediction(self, mean: Array, curve_variance: Array) -> Prediction:
+        curve_sd = self.widening * np.sqrt(curve_variance)
+        noise_sd = np.full(len(mean), math.sqrt(self.particle.noise))
+        return Prediction([Component(mean, curve_sd, noise_sd, units=self.units.target)])
 
     def _learn_batch(self, X: Array, y: Array) -> Self:
         rng = np.random.default_rng([self.settings.seed, self.tally.batches])
-        new, suspect = self, np.zeros(len(y), dtype=bool)
+        new, batch = self, Sample.of(X, y, rng.random(len(y)))
         if self.tally.rows >= UNSCORED:
-            new, suspect = self._scored(X, y)
-        tally = replace(self.tally, batches=self.tally.batches + 1, rows=self.tally.rows + len(y))
-        new = replace(new, reservoir=self.reservoir.plus(X, y, rng), tally=tally)
-
-        at_fit = tally.rows_at_fit
-        is_warming = at_fit < SAMPLE and tally.rows >= min(GROWTH * at_fit, SAMPLE)
-        has_moved = (new.reservoir.span > GROWTH * self.span_at_fit).any()
-        # Some errors no θ can cure, so the fits that they cause are rationed.
-        is_surprised = _typical(new.recent) > SURPRISE and tally.surprises < 3 + tally.rows / 2000
-        if is_warming or has_moved or is_surprised:
-            new = replace(new, tally=replace(tally, surprises=tally.surprises + is_surprised))
-            past = self.reservoir
-            return new._refitted(np.vstack([past.X, X]), np.append(past.y, y), len(y), rng)
-
-        tracker, believed = self.tracker, self._believed(suspect)
-        if believed.any():
-            X, y = self.units.inputs.forward(X[believed]), self.units.target.forward(y[believed])
-            tracker = tracker.update(X, y, rng)
-        tally = replace(tally, outliers=tally.outliers + int(suspect.sum()))
-        return replace(new, tracker=tracker, tally=tally)
-
-    def _scored(self, X: Array, y: Array) -> tuple[Self, NDArray[np.bool_]]:
-        """With this batch in the scores, and which of its rows lie far from their prediction."""
-        prediction = self.predict(X)
-        errors = np.abs(y - prediction.mean) / prediction.sd
-        recent = np.append(self.recent, errors)[-max(RECENT, len(y)) :]
-        # Judged against its neighbours in time, a change of level is not gated for ever.
-        suspect = errors > _typical(recent) * (GATE if self.settings.gate else GROSS)
-        kept = self._believed(suspect)
-        score = self.score.plus(y[kept], prediction.take(np.flatnonzero(kept)))
-        low, high = self.reservoir.extent
-        beyond = self.beyond + np.bincount(self.groups, (X.clip(low, high) != X).sum(axis=0))
-        return replace(self, recent=recent, score=score, beyond=beyond), suspect
-
-    def _believed(self, suspect: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return ~suspect if self.settings.gate else np.ones_like(suspect)
-
-    def _refitted(self, X: Array, y: Array, fresh: int, rng: np.random.Generator) -> Self:
-        """Fits a sample of the past and the `fresh` rows after it, then learns what is new."""
-        units, theta, suspect = tune(X, y, self.groups, self.settings)
-        old, tally = self.tracker, self.tally
-        support = units.inputs.forward(self.units.inputs.inverse(old.information.support))
-        if len(y) == tally.rows:  # The sample is the whole stream, so nothing is lost by replay.
-            fresh, tally = len(y), replace(tally, outliers=0)
-            information = InformationState.empty(
-                units.inputs.forward(X[:1]) if old.capacity else support
-            )
-        else:
-            before, after = self.units.target, units.target
-            stretch = after.spread / before.spread
-            # Rows learned under too little noise must not outweigh the rest.
-            trust = min(
-                1.0, math.sqrt(old.particle.noise / Particle(old.kernel, theta).noise) / stretch
-            )
-            shift = (after.centre - before.centre) / before.spread
-            information = old.information.rescaled(support, shift, stretch, trust)
-
-        jitter = START_SPREAD * rng.standard_normal(old.thetas.shape)
-        tracker = replace(
-            old, thetas=theta + jitter - jitter.mean(axis=0), information=information, age=0
+            new, batch = self._scored(batch)
+        tally = replace(
+            self.tally,
+            batches=self.tally.batches + 1,
+            rows=self.tally.rows + len(y),
+            outliers=self.tally.outliers + int(batch.discounted.sum()),
         )
-        X, y = units.inputs.forward(X), units.target.forward(y)
-        unlearned = np.arange(len(y)) >= len(y) - fresh
-        if tracker.has_room:  # The old θ may have seen no need for detail that the new one sees.
-            unlearned |= tracker.unexplained(X) > RELEARN_ABOVE * tracker.particle.noise
-        if (rows := unlearned & self._believed(suspect)).any():
-            tracker = tracker.absorb(X[rows], y[rows])
-        outliers = tally.outliers + int(suspect[-fresh:].sum())
-        return replace(
+        extent = np.array(
+            [np.minimum(self.extent[0], X.min(0)), np.maximum(self.extent[1], X.max(0))]
+        )
+        new = replace(new, sample=self.sample.followed_by(batch), extent=extent, tally=tally)
+        new = new._refitted_if_due(len(y), rng) or new._updated(batch, rng)
+        return replace(new, sample=new.sample.thinned(min(new.detector.run, LONGEST_RUN)))
+
+    def _scored(self, batch: Sample) -> tuple[Self, Sample]:
+        """With this batch in the scores and the detector; and the batch, its outliers marked."""
+        mean, covariance = self.tracker.posterior.joint(self.units.inputs.forward(batch.X))
+        residuals = self.units.target.forward(batch.y) - mean
+        limit = outlier_limit(self.errors, self.settings.gate)
+        errors = batch_errors(residuals, covariance, limit)
+        believed = errors <= limit
+        losses = log_losses(residuals, covariance, believed) + math.log(self.units.target.spread)
+
+        curve_variance = (covariance.diagonal() - self.particle.noise).clip(0.0)
+        prediction = self._prediction(mean, curve_variance)
+        is_outside = batch.X.clip(*self.extent) != batch.X
+        is_missed = batch.y.clip(*prediction.interval(1 - MISS_RATE)) != batch.y
+        scored = replace(
             self,
+            extrapolated=self.extrapolated + np.bincount(self.groups, is_outside.sum(axis=0)),
+            errors=np.append(self.errors, errors)[-SAMPLE:],
+            widening=adjusted(self.widening, is_missed & believed & is_outside.any(axis=1)),
+            detector=self.detector.plus(losses),
+            score=self.score.plus(batch.y[believed], prediction.take(np.flatnonzero(believed))),
+        )
+        unscored = np.where(believed[:, None], np.nan, np.c_[prediction.mean, prediction.sd])
+        return scored, replace(batch, discounted=~believed, unscored=unscored)
+
+    def _updated(self, batch: Sample, rng: np.random.Generator) -> Self:
+        rows = batch.take(~batch.discounted)
+        if not len(rows):
+            return self
+        X, y = self.units.inputs.forward(rows.X), self.units.target.forward(rows.y)
+        return replace(self, tracker=self.tracker.update(X, y, rng))
+
+    def _refitted_if_due(self, fresh: int, rng: np.random.Generator) -> Self | None:
+        """The last `fresh` rows of the sample are still to be learned."""
+        sample, tally, detector = self.sample, self.tally, self.detector
+        # No error shows that a fit to few rows has missed a detail, so those fits are scheduled.
+        next_fit = min(WARM_UP_GROWTH * tally.rows_at_fit, SAMPLE)
+        is_warming_up = tally.rows_at_fit < SAMPLE and tally.remembered >= next_fit
+        if (is_warming_up and not detector.alarm_at) or (
+            sample.discounted[-fresh:].any() and misjudged_groups(sample.X, sample.discounted)
+        ):
+            tuning = Tuning.without_outliers(sample.X, sample.y, self.groups, self.settings)
+            return self._refitted(tuning, fresh, rng)
+        if not detector.alarm_at:
+            return None
+
+        split = len(sample) - min(detector.run, LONGEST_RUN + fresh)
+        past, run = sample.take(slice(split)), sample.take(slice(split, None))
+        if not is_due(past, run, detector.alarm_at):
+            return None
+        tuning, has_changed = review(past, run, self.groups, self.settings)
+        if not has_changed:
+            return self._refitted(tuning, fresh, rng)
+        tally = replace(tally, changes=tally.changes + 1, forgotten=tally.rows - len(run))
+        anew = replace(self, sample=run, tally=tally, detector=ChangeDetector())
+        return anew._refitted(tuning, fresh, rng)
+
+    def _refitted(self, tuning: Tuning, fresh: int, rng: np.random.Generator) -> Self:
+        """Takes over a fit to the sample, and learns the believed rows that it has not learned."""
+        sample, old, units = self.sample, self.tracker, tuning.units
+        X, y = units.inputs.forward(sample.X), units.target.forward(sample.y)
+        particle = Particle(old.kernel, tuning.theta)
+        information = self._information_in(units, particle)
+        unlearned = sample.discounted | (np.arange(len(y)) >= len(y) - fresh)
+        if len(y) == self.tally.remembered:  # The sample is all there is, so it is learned anew.
+            information = InformationState.empty(X[:1] if old.capacity else information.support)
+            unlearned[:] = True
+        discounted = unlearned & ~tuning.believed
+
+        thetas = scatter(particle.theta, len(old.thetas), START_SPREAD, rng)
+        tracker = replace(old, thetas=thetas, information=information, age=0)
+        if tracker.has_room:  # The old θ may have seen no need for detail that the new one sees.
+            unlearned |= tracker.unexplained(X) > RELEARN_ABOVE * particle.noise
+        if (rows := unlearned & tuning.believed).any():
+            tracker = tracker.absorb(X[rows], y[rows])
+
+        covariance = particle.covariance(X[-SAMPLE:])
+        covariance += particle.noise * np.eye(len(covariance))
+        losses = log_losses(y[-SAMPLE:], covariance, tuning.believed[-SAMPLE:])
+        return replace(
+            self._with_outliers(discounted),
             units=units,
             tracker=tracker,
-            span_at_fit=self.reservoir.span,
-            recent=np.empty(0),
-            tally=replace(tally, outliers=outliers, rows_at_fit=tally.rows),
+            errors=tuning.errors[-SAMPLE:],
+            detector=self.detector.restarted(losses + math.log(units.target.spread)),
         )
 
+    def _information_in(self, units: Units, particle: Particle) -> InformationState:
+        """What has been learned, in new units and for a new θ."""
+        old, before, after = self.tracker, self.units.target, units.target
+        support = units.inputs.forward(self.units.inputs.inverse(old.information.support))
+        stretch, shift = (
+            after.spread / before.spread,
+            (after.centre - before.centre) / before.spread,
+        )
+        # Rows learned under too little noise must not outweigh the rest.
+        trust = min(1.0, math.sqrt(old.particle.noise / particle.noise) / stretch)
+        return old.information.rescaled(support, shift, stretch, trust)
 
-def _typical(errors: Array) -> float:
-    """The robust spread of absolute standardised errors, but no less than it ought to be."""
-    return max(1.0, float(np.median(errors)) / 0.6745) if len(errors) >= UNSCORED else 1.0
+    def _with_outliers(self, discounted: Mask) -> Self:
+        """After a fit has judged the sample again. The rows that it clears are scored late."""
+        sample, tally = self.sample, self.tally
+        cleared = ~discounted & ~np.isnan(sample.unscored[:, 0])
+        score = self.score.plus(sample.y[cleared], Prediction.gaussian(*sample.unscored[cleared].T))
+        unscored = np.where(cleared[:, None], np.nan, sample.unscored)
+        outliers = tally.outliers + int(discounted.sum() - sample.discounted.sum())
+        return replace(
+            self,
+            sample=replace(sample, discounted=discounted, unscored=unscored),
+            score=score,
+            tally=replace(tally, outliers=outliers, rows_at_fit=tally.remembered),
+        )

@@ -8,6 +8,13 @@ DISCOUNT = 0.95  # δ
 SHRINK = (3 * DISCOUNT - 1) / (2 * DISCOUNT)  # b
 
 
+def scatter(theta: Array, count: int, spread: float, rng: np.random.Generator) -> Array:
+    """Particles whose mean is θ."""
+    jitter = spread * rng.standard_normal((count, len(theta)))
+    thetas: Array = theta + (jitter - jitter.mean(axis=0))
+    return thetas
+
+
 def move(thetas: Array, rng: np.random.Generator, floor: float = 0.0) -> Array:
     """Kernel smoothing: θ ← bθ + (1 − b)θ̄ + N(0, (1 − b²)(Σ + floor²·I))."""
     mean = thetas.mean(axis=0)

@@ -86,14 +86,25 @@ class PosterFilter:
         """The mixture's mean and variance of f at Z."""
         means = np.array([belief.mean[: self.fixed] for belief in self.beliefs])
         variances = np.array([b.covariance.diagonal()[: self.fixed] for b in self.beliefs])
-        mean = self.weights @ means
-        return mean, self.weights @ (variances + (means - mean) ** 2)
+        return self._mixed(means, variances)
+
+    def curve(self, X: Array) -> tuple[Array, Array]:
+        """The mixture's mean and variance of f at any inputs."""
+        moments = []
+        for theta, belief in zip(self.thetas, self.beliefs, strict=True):
+            A, Q = Particle(self.kernel, theta).conditional(self.S, X)
+            moments.append([A @ belief.mean, Q.diagonal() + np.vecdot(A @ belief.covariance, A)])
+        return self._mixed(*np.swapaxes(moments, 0, 1))
 
     def mean_at(self, X: Array) -> Array:
-        """The mixture's mean of f at any inputs."""
+        """The mean alone, which needs no matrix of X by X."""
         mean = np.zeros(len(X))
         for theta, weight, belief in zip(self.thetas, self.weights, self.beliefs, strict=True):
             particle = Particle(self.kernel, theta)
             L = factorise(particle.covariance(self.S))
             mean += weight * whiten(L, belief.mean) @ whiten(L, particle.cross(self.S, X))
         return mean
+
+    def _mixed(self, means: Array, variances: Array) -> tuple[Array, Array]:
+        mean = self.weights @ means
+        return mean, self.weights @ (variances + (means - mean) ** 2)

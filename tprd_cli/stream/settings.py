@@ -37,5 +37,9 @@ class StreamSettings:
                     f"from {low} to {high:,}, not {value}."
                 )
 
+    @property
+    def particle_count(self) -> int:
+        return self.particles if self.model == "mpgp" else 1
+
     def for_fit(self, model: str) -> Settings:
         return Settings(model=model, kernel=self.kernel, seed=self.seed)

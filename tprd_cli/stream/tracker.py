@@ -1,4 +1,4 @@
-"""The default filter: the poster's particles over θ, all reading one summary of the past."""
+"""The default filter: the poster's particles over θ, which share one information state."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,9 +12,10 @@ from tprd_cli.stream.information import InformationState, SupportPosterior
 from tprd_cli.stream.particles import move, normalise, resample
 from tprd_cli.stream.process import Particle
 
-# A floor under the cloud's spread, since a cloud of clones could never move again. It sinks as
-# batches arrive: wide to escape a bad start, then narrow so that θ does not jitter.
-FIRST_FLOOR, LAST_FLOOR, HALVING_AGE = 1.0, 0.1, 4
+# The least spread of the particles in each log hyperparameter, since identical particles could
+# never move again. It starts wide, to escape a poor fit, and narrows so that θ does not jitter.
+FIRST_SPREAD, LAST_SPREAD = 1.0, 0.1
+HALVING_AGE = 4  # batches after which it has halved
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Tracker:
 
     @cached_property
     def particle(self) -> Particle:
-        """At the cloud's mean, the poster's θ̂."""
+        """At the particles' mean, the poster's θ̂."""
         return Particle(self.kernel, self.thetas.mean(axis=0))
 
     @cached_property
@@ -53,14 +54,15 @@ class Tracker:
         return self.particle.conditional(self.information.support, X)[1].diagonal()
 
     def update(self, X: Array, y: Array, rng: np.random.Generator) -> Self:
+        """Learns θ and f from a batch."""
         if len(self.thetas) == 1:
             return self.absorb(X, y)
-        floor = max(FIRST_FLOOR / (1 + self.age / HALVING_AGE), LAST_FLOOR)
+        floor = max(FIRST_SPREAD / (1 + self.age / HALVING_AGE), LAST_SPREAD)
         thetas = move(self.thetas, rng, floor)
         posteriors = (self._posterior_under(Particle(self.kernel, theta)) for theta in thetas)
         # The past counts too: once f is well known, a batch alone lets the kernel's θ wander off.
-        fitness = [each.log_evidence + each.log_likelihood(X, y) for each in posteriors]
-        weights = normalise(np.array(fitness))
+        log_weights = [each.log_evidence + each.log_likelihood(X, y) for each in posteriors]
+        weights = normalise(np.array(log_weights))
         return replace(self, thetas=thetas[resample(weights, rng)], age=self.age + 1).absorb(X, y)
 
     def absorb(self, X: Array, y: Array) -> Self:

@@ -22,7 +22,7 @@ from tprd_cli.datasets.loading import load_arrays
 from tprd_cli.evaluation.grid import Job, Record
 from tprd_cli.replication.poster.data import make_stream, on_sphere
 from tprd_cli.stream.poster import PosterFilter
-from tprd_cli.stream.tuning import SAMPLE
+from tprd_cli.stream.sample import SAMPLE
 
 DATA = ("temperature", "f1", "f2")
 KERNELS = {"SE": "dse", "SE+NN": "dse+nn"}

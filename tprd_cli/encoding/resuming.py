@@ -1,0 +1,45 @@
+"""Opens a checkpoint, and refuses options that contradict it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tprd_cli.encoding.encoding import Encoding
+from tprd_cli.encoding.feed import State, read_support
+from tprd_cli.encoding.model_files import read_model
+from tprd_cli.encoding.training import Roles
+from tprd_cli.errors import InputError, SettingError
+from tprd_cli.reading.table import Table
+from tprd_cli.stream.checkpoint import Checkpoint
+from tprd_cli.stream.learner import Learner
+
+
+def read_checkpoint(path: str, given: Mapping[str, object]) -> State:
+    """`given` are the settings that the user has named."""
+    encoding, checkpoint, _ = read_model(path)
+    if not isinstance(checkpoint, Checkpoint):
+        raise InputError(f"{path} is a model from tprd fit, not a checkpoint of a stream.")
+    for name, value in given.items():
+        if value != getattr(checkpoint.learner.settings, name):
+            raise _conflict(name.replace("_", "-"))
+    return State(encoding, checkpoint)
+
+
+def check_roles(roles: Roles, table: Table, encoding: Encoding) -> None:
+    at = table.index(encoding.target)
+    if roles.target is not None and table.index(roles.target) != at:
+        raise _conflict("target")
+    if {table.index(name) for name in roles.drop} & {at, *encoding.locate(table)}:
+        raise _conflict("drop")
+
+
+def check_support(path: str, encoding: Encoding, learner: Learner) -> None:
+    points = learner.units.inputs.forward(read_support(path, encoding)[1])
+    if points.shape != learner.support.shape or not np.allclose(points, learner.support):
+        raise _conflict("support")
+
+
+def _conflict(option: str) -> SettingError:
+    return SettingError(
+        f"The checkpoint was made with another --{option}; leave the option out, or start afresh."
+    )
