@@ -9,6 +9,7 @@ from tprd_cli.encoding.feed import open_ended
 from tprd_cli.encoding.training import Roles, prepare
 from tprd_cli.reading.frames import as_table
 from tprd_cli.reading.table import Table
+from tprd_cli.report.stream import change_notes
 from tprd_cli.stream.checkpoint import Checkpoint
 from tprd_cli.stream.learner import Learner
 from tprd_cli.stream.settings import StreamSettings
@@ -116,7 +117,8 @@ class RobustRegressor(_BatchRegressor):
 class StreamingRegressor(_Regressor):
     """MPGP or KFGP. The parameters are the options of `tprd stream`.
 
-    `learner_.score` holds the scores of each batch's prediction before it was learned.
+    `learner_.score` holds the scores of each batch's prediction before it was learned, and
+    `learner_.tally` counts the outliers and the changes. A change also gives a `DataWarning`.
     """
 
     def __init__(
@@ -156,4 +158,6 @@ class StreamingRegressor(_Regressor):
             encoding, learner = self.model_.encoding, self.learner_
         self.learner_: Learner = learner.learn(X.astype(float), y.astype(float))
         self.model_ = api.Model(encoding, Checkpoint(self.learner_))
+        with notes.as_warnings():
+            notes.note(*change_notes(learner.tally, self.learner_.tally))
         return self

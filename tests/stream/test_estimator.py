@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
+from tprd_cli import DataWarning
 from tprd_cli.estimators import StreamingRegressor
 from tprd_cli.replication.poster.data import make_stream
 
@@ -18,6 +20,13 @@ def test_partial_fits_add_up_to_a_fit_and_fit_starts_afresh():
     piecewise = regressor.predict(stream.X_test, return_std=True)
     assert stream.nmse(piecewise[0]) < 0.01
     np.testing.assert_array_equal(regressor.fit(X, y).predict(stream.X_test, True), piecewise)
+
+
+def test_it_warns_when_the_relation_changes():
+    stream = make_stream("f1", 0)
+    regressor = StreamingRegressor(model="kfgp").fit(stream.X[:200], stream.y[:200])
+    with pytest.warns(DataWarning, match="relation changed"):
+        regressor.partial_fit(stream.X[200:600], -stream.y[200:600])
 
 
 def test_it_learns_one_row_at_a_time_from_the_first():

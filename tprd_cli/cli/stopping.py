@@ -1,11 +1,11 @@
 """Lets a long command save its work when it is told to stop."""
 
 import os
-import select
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import current_thread, main_thread
 
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -45,11 +45,16 @@ def orderly_stop(*, reads_stdin: bool) -> Iterator[Callable[[], None]]:
 
 def _end_idle_stdin() -> bool:
     """Python repeats a read that a signal interrupted, and it then finds the end of a file."""
-    try:
-        if select.select([sys.stdin], [], [], 0)[0]:
-            return False  # More is waiting, so what has been read may end within a line.
-    except OSError:  # Windows cannot tell.
+    if sys.platform == "win32":  # It cannot tell whether a pipe is idle.
         return False
-    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+    from fcntl import ioctl
+    from termios import FIONREAD
+
+    try:
+        if any(ioctl(sys.stdin, FIONREAD, bytes(4))):
+            return False  # More is waiting, so what has been read may end within a line.
+    except OSError:
+        return False
+    with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
     return True

@@ -43,11 +43,7 @@ from tprd_cli.stream.settings import MODELS, StreamSettings
     default=str(StreamSettings.support),
     help="The points that remember the past: up to COUNT, chosen from the data, or those in FILE.",
 )
-@click.option(
-    "--gate",
-    is_flag=True,
-    help="Leave out every row beyond 3.5 sd, and not just the gross outliers.",
-)
+@click.option("--gate", is_flag=True, help="Leave out rows beyond 3.5 sd, not just gross ones.")
 @click.option(
     "--poster",
     is_flag=True,
@@ -105,9 +101,8 @@ def stream(
     options.check_outputs([save], inputs=[data, *filter(None, [support_file])])
 
     if poster:
-        encoding, X, y, points = read_all(
-            open_feed(data, settings, roles.names), roles, support_file
-        )
+        feed = open_feed(data, settings, roles.names)
+        encoding, X, y, points = read_all(feed, roles, support_file)
         with options.progress("Streaming", len(y), "row") as advance:
             run = PosterRun.of(X, y, encoding.groups, settings, points, advance)
         _print(encoding, run, as_json)
@@ -129,7 +124,7 @@ def stream(
             feed = open_feed(data, settings, roles.names)
             encoding, checkpoint = feed.start(settings, roles, support_file)
 
-        states = feed.learn(encoding, checkpoint, may_be_new=append or not resume)
+        states = feed.learn(encoding, checkpoint, may_be_new=append)
         encoding, checkpoint = _follow(states, State(encoding, checkpoint), keep)
         stop_if_told()
 

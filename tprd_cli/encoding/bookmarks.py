@@ -67,6 +67,8 @@ def find_place(
 
 
 class _Backlog:
+    """Only this process writes the file, so it is safe to unpickle."""
+
     def __init__(self) -> None:
         self._file, self._count = SpooledTemporaryFile(_IN_MEMORY), 0  # noqa: SIM115
 

@@ -58,11 +58,15 @@ class Feed:
         return State(encoding, Checkpoint(Learner.start(settings, encoding.groups, points)))
 
     def learn(self, encoding: Encoding, start: Checkpoint, *, may_be_new: bool) -> Iterator[State]:
-        """The state after each batch. Rows that `start` has learned are checked, and skipped."""
+        """The state after each batch. Rows that `start` has learned are checked, and skipped.
+
+        Unless it `may_be_new`, a source is refused if `start` knows only others.
+        """
+        may_be_new = may_be_new or not start.bookmarks
         opening = marked(Mark(), self.opening, encoding)
         # The opening of a very short source includes its last line, which may since have changed.
         alike = [b for b in start.bookmarks if b.opening == opening or b.read.rows < OPENING]
-        known, batches = find_place(self.batches(encoding, alike), alike, may_be_new=may_be_new)
+        known, batches = find_place(self._batches(encoding, alike), alike, may_be_new=may_be_new)
         if not (known or may_be_new):
             raise InputError(
                 f"{self.name} does not begin with the rows that the checkpoint has learned; "
@@ -89,19 +93,19 @@ class Feed:
             before_tail = earlier if is_short else None
             yield State(batch.encoding, Checkpoint(learner, before_tail, bookmarks))
 
-    def batches(self, encoding: Encoding, known: Sequence[Bookmark] = ()) -> Iterator[Batch]:
+    def _batches(self, encoding: Encoding, known: Sequence[Bookmark]) -> Iterator[Batch]:
         """Rows that will be skipped are read too: they settle such things as the decimal mark."""
         mark = Mark()
         for table in self.tables:
             encoding = encoding.extended(table)
             X, y, lines = encoding.encode_with_target(table, self.remarks)
             start, stop = mark.rows, mark.rows + len(table)
-            # Each bookmark's mark, and the next one's, ends at some row of a batch.
+            # Marks are needed where known bookmarks end, and just before the last row.
             last = max(stop - 1, 1)
             stops = {last, stop, *(b.read.rows for b in known if start < b.read.rows <= stop)}
             marks = {n: marked(mark, table.take(slice(n - start)), encoding) for n in stops}
             ends = [each for each in known if each.read in marks.values()]
-            numbers = start + np.searchsorted(table.lines, lines)
+            numbers = start + np.flatnonzero(np.isin(table.lines, lines))
             yield Batch(encoding, X, y, numbers, start, stop, marks[last], ends)
             mark = marks[stop]
 

@@ -26,7 +26,7 @@ from tprd_cli.stream.tracker import Tracker
 from tprd_cli.stream.tuning import Tuning, Units
 
 UNSCORED = 20  # rows; from fewer, not even the noise is known
-WARM_UP_GROWTH = 1.5  # of the rows between fits, so that all fits cost about twice the last
+WARM_UP_GROWTH = 1.5  # of the rows between fits, so that all fits cost under twice the last
 RELEARN_ABOVE = 0.1  # of σ²: after a fit, a row is learned again if the support misses more of it
 START_SPREAD = 0.1  # of the particles around a fitted θ, in each log hyperparameter
 CHUNK = 1000  # rows predicted at once
@@ -168,9 +168,8 @@ class Learner:
             rows=self.tally.rows + len(y),
             outliers=self.tally.outliers + int(batch.discounted.sum()),
         )
-        extent = np.array(
-            [np.minimum(self.extent[0], X.min(0)), np.maximum(self.extent[1], X.max(0))]
-        )
+        low, high = self.extent
+        extent = np.array([np.minimum(low, X.min(axis=0)), np.maximum(high, X.max(axis=0))])
         new = replace(new, sample=self.sample.followed_by(batch), extent=extent, tally=tally)
         new = new._refitted_if_due(len(y), rng) or new._updated(batch, rng)
         return replace(new, sample=new.sample.thinned(min(new.detector.run, LONGEST_RUN)))
@@ -250,9 +249,9 @@ class Learner:
         if (rows := unlearned & tuning.believed).any():
             tracker = tracker.absorb(X[rows], y[rows])
 
-        covariance = particle.covariance(X[-SAMPLE:])
-        covariance += particle.noise * np.eye(len(covariance))
-        losses = log_losses(y[-SAMPLE:], covariance, tuning.believed[-SAMPLE:])
+        latest = np.arange(np.flatnonzero(tuning.believed)[-1] + 1)[-SAMPLE:]
+        covariance = particle.covariance(X[latest]) + particle.noise * np.eye(len(latest))
+        losses = log_losses(y[latest], covariance, tuning.believed[latest])
         return replace(
             self._with_outliers(discounted),
             units=units,
@@ -265,10 +264,8 @@ class Learner:
         """What has been learned, in new units and for a new θ."""
         old, before, after = self.tracker, self.units.target, units.target
         support = units.inputs.forward(self.units.inputs.inverse(old.information.support))
-        stretch, shift = (
-            after.spread / before.spread,
-            (after.centre - before.centre) / before.spread,
-        )
+        stretch = after.spread / before.spread
+        shift = (after.centre - before.centre) / before.spread
         # Rows learned under too little noise must not outweigh the rest.
         trust = min(1.0, math.sqrt(old.particle.noise / particle.noise) / stretch)
         return old.information.rescaled(support, shift, stretch, trust)

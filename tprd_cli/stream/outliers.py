@@ -1,7 +1,8 @@
 """Tells gross errors from the tail of the noise."""
 
+from statistics import NormalDist
+
 import numpy as np
-from scipy.special import bdtrc, ndtri
 
 from tprd_cli.core.arrays import Array, Mask
 from tprd_cli.core.linalg import invert, symmetric_product
@@ -22,7 +23,8 @@ def outlier_limit(errors: Array, gate: bool) -> float:
     """
 
     def spread(believed: Array, level: float) -> float:
-        return max(1.0, float(np.quantile(believed, level) / ndtri((1 + level) / 2)))
+        if_gaussian = NormalDist().inv_cdf((1 + level) / 2)
+        return max(1.0, float(np.quantile(believed, level)) / if_gaussian)
 
     if not len(errors):
         return GATE if gate else GROSS
@@ -55,6 +57,8 @@ def misjudged_groups(X: Array, discounted: Mask) -> list[Mask]:
     A group is the rows at which one column leaves its usual value. Hyperparameters that were
     fitted without such a group cannot know that the column matters.
     """
+    from scipy.special import bdtrc
+
     members = np.median(X, axis=0) != X
     sizes, counts = members.sum(axis=0), members[discounted].sum(axis=0)
     elsewhere = (discounted.sum() - counts + 1) / (len(X) - sizes + 2)  # Laplace's estimate
