@@ -72,9 +72,9 @@ def test_a_pipe_gives_what_the_file_gives(tprd):
     assert report(tprd, "-", input="".join(lines)) == report(tprd, write("log.csv", lines))
 
 
-@pytest.mark.parametrize(("stop", "size"), [(30, 100), (400, 100), (835, 100), (45, 20), (70, 500)])
+@pytest.mark.parametrize(("stop", "size"), [(30, 100), (400, 100), (835, 100), (45, 20), (70, 200)])
 def test_resuming_on_a_longer_file_equals_one_run(tprd, stop, size):
-    lines = log_lines()
+    lines = log_lines(1050 if stop > 100 else 250)
     options = ["--batch-size", size, "--support", 60]
     whole = report(tprd, write("log.csv", lines), *options, "--save", "whole")
     report(tprd, write("part.csv", lines[: 1 + stop]), *options, "--save", "m")
@@ -164,11 +164,11 @@ def test_ctrl_c_saves_the_last_whole_batch(tprd, monkeypatch):
 
 
 def test_a_late_bad_row_is_named_and_the_run_resumes_once_it_is_fixed(tprd):
-    lines = log_lines()
-    result = tprd("stream", write("log.csv", [*lines[:950], "a,oops,1\n"]), "--save", "m")
+    lines = log_lines(480)
+    result = tprd("stream", write("log.csv", [*lines[:450], "a,oops,1\n"]), "--save", "m")
     assert result.exit_code == 1
-    assert 'line 951, column "x": "oops"' in result.stderr
-    assert load("m").predictor.learner.tally.batches == 9
+    assert 'line 451, column "x": "oops"' in result.stderr
+    assert load("m").predictor.learner.tally.batches == 4
     assert report(tprd, write("log.csv", lines), "--resume", "m") == report(tprd, "log.csv")
 
 

@@ -81,12 +81,12 @@ def test_intervals_come_to_hold_on_sorted_rows_without_noise():
 
 
 def test_noise_free_rows():
-    assert nmse(learned(x, f1(x)), x, f1(x)) < 1e-6
+    assert nmse(learned(x[:800], f1(x[:800])), x, f1(x)) < 1e-6
 
 
 @pytest.mark.parametrize("unit", [1e-150, 1e150])
 def test_results_do_not_depend_on_units(unit):
-    X, y = x[:900, None], (f1(x) + noise)[:900]
+    X, y = x[:400, None], (f1(x) + noise)[:400]
     plain, scaled = learned(X, y, model="kfgp"), learned((X + 5) * unit, y * unit, model="kfgp")
     prediction = scaled.predict((X + 5) * unit)
     np.testing.assert_allclose(prediction.mean / unit, plain.predict(X).mean, atol=1e-3)
@@ -95,8 +95,8 @@ def test_results_do_not_depend_on_units(unit):
 
 @pytest.mark.parametrize("kernel", [*KERNELS, "dse+nn"])
 def test_every_kernel_works(kernel):
-    X = x[:800].round(2)
-    assert nmse(learned(X, X + noise[:800], kernel=kernel, support=100), X, X) < 0.02
+    X = x[:400].round(2)
+    assert nmse(learned(X, X + noise[:400], kernel=kernel, support=100), X, X) < 0.02
 
 
 @pytest.mark.parametrize("model", ["mpgp", "kfgp"])

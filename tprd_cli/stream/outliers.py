@@ -11,6 +11,7 @@ from tprd_cli.stream.process import factorise
 GROSS = 6.0  # standard deviations; Gaussian noise passes it twice in a billion rows
 GATE = 3.5  # standard deviations (Iglewicz and Hoaglin 1993)
 TAIL = 0.98  # The quantile that measures the tail: a dozen of 600 errors lie above it.
+LEAST_SPREAD = 0.1  # predicted standard deviations; it matters where most errors are zero
 BY_CHANCE = 1e-6  # Small, as the outliers are searched for groups after every batch.
 
 
@@ -18,22 +19,23 @@ def outlier_limit(errors: Array, gate: bool) -> float:
     """The largest error to believe, given some absolute errors in predicted standard deviations.
 
     The gate takes the noise to be Gaussian, and measures its spread at the median. Otherwise the
-    spread is measured far out among the believed errors, so the limit grows with a heavy tail, but
-    does not jump the gap to errors of another kind.
+    limit follows the believed errors: if their spread is wider in the tail than at the median, it
+    is taken to widen by as much again beyond. So the limit grows with a heavy tail, but does not
+    jump the gap to errors of another kind.
     """
-
-    def spread(believed: Array, level: float) -> float:
-        if_gaussian = NormalDist().inv_cdf((1 + level) / 2)
-        return max(1.0, float(np.quantile(believed, level)) / if_gaussian)
-
-    if not len(errors):
-        return GATE if gate else GROSS
-    if gate:
-        return GATE * spread(errors, 0.5)
-    limit = GROSS * spread(errors, 0.5)
-    while (wider := GROSS * spread(errors[errors <= limit], TAIL)) > limit:
+    middle = max(_spread(errors, 0.5), LEAST_SPREAD) if len(errors) else 1.0
+    limit = (GATE if gate else GROSS) * max(middle, 1.0)
+    while len(errors) and not gate:
+        wider = GROSS * _spread(errors[errors <= limit], TAIL) ** 2 / middle
+        if wider <= limit:
+            break
         limit = wider
     return limit
+
+
+def _spread(errors: Array, level: float) -> float:
+    """The standard deviation of a Gaussian whose absolute values have the same quantile."""
+    return float(np.quantile(errors, level)) / NormalDist().inv_cdf((1 + level) / 2)
 
 
 def batch_errors(residuals: Array, covariance: Array, limit: float) -> Array:
