@@ -74,7 +74,7 @@ def test_a_pipe_gives_what_the_file_gives(tprd):
 
 @pytest.mark.parametrize(("stop", "size"), [(30, 100), (400, 100), (835, 100), (45, 20), (70, 200)])
 def test_resuming_on_a_longer_file_equals_one_run(tprd, stop, size):
-    lines = log_lines(1050 if stop > 100 else 250)
+    lines = log_lines(stop + 215)
     options = ["--batch-size", size, "--support", 60]
     whole = report(tprd, write("log.csv", lines), *options, "--save", "whole")
     report(tprd, write("part.csv", lines[: 1 + stop]), *options, "--save", "m")

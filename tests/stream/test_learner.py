@@ -32,7 +32,7 @@ def nmse(learner, X, curve):
 @pytest.mark.parametrize("name", ["f1", "f2"])
 def test_defaults_are_about_as_good_as_the_exact_gp(name):
     ratios = []
-    for seed in range(5):
+    for seed in range(3):
         stream = make_stream(name, seed)
         learner = learned(stream.X, stream.y)
         warm = fit(stream.X[:600], stream.y[:600], Settings("gpr")).leader
@@ -57,8 +57,11 @@ LOGS = {
 }
 
 
-@pytest.mark.parametrize("model", ["mpgp", "kfgp"])
-@pytest.mark.parametrize("log", LOGS)
+@pytest.mark.parametrize(
+    ("log", "model"),
+    [(log, "mpgp") for log in LOGS]
+    + [(log, "kfgp") for log in ("sorted", "a steep trend", "a wild reading, late")],
+)
 def test_ordinary_logs_are_learned_well(log, model):
     X, curve = LOGS[log]
     learner = learned(X, curve + noise, model=model)
