@@ -55,12 +55,18 @@ def test_latex_compiles(tmp_path):
     )
     run = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stdout
-    assert r"{50\%\_\$a} & \textbf{$-$0.50 [$-$1.00, 0.25]} \\" in TABLE.latex()
+
+
+def test_latex_keeps_text_as_text():
+    lines = [" ".join(line.split()) for line in TABLE.latex().splitlines()]
+    assert r"{}50\%\_\$a & \textbf{\ensuremath{-}0.50 [\ensuremath{-}1.00, 0.25]} \\" in lines
+    assert any(line.startswith("{}[x] &") for line in lines)
+    assert TABLE.latex().isascii()
 
 
 def test_a_percentage_does_not_start_a_latex_comment():
     table = ResultTable(["a", "b"], [[0.5, Estimate(0.1, 0.0, 0.2)]], digits=".0%")
-    assert r"{50\%} & 10\% [0\%, 20\%] \\" in table.latex()
+    assert r"{}50\% & 10\% [0\%, 20\%] \\" in table.latex()
 
 
 def test_a_frame_keeps_its_numbers_and_defuses_its_text():

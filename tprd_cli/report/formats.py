@@ -1,15 +1,13 @@
 """One table, rendered as text, Markdown, CSV or LaTeX. Text in a cell always stays text."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from textwrap import fill
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
+from tabulate import DataRow, Line, TableFormat, tabulate
 
 
 class Estimate(NamedTuple):
@@ -45,11 +43,6 @@ class ResultTable:
 
     def latex(self) -> str:
         """A `table` float."""
-        # Braces keep a leading [ or * from being read as an argument of the line break above.
-        header, *rows = (
-            "{" + first + "}" + "".join(f" & {cell}" for cell in rest) + r" \\"
-            for first, *rest in self._shown(_escape_latex, r"\textbf{{{}}}")
-        )
         title, note = _escape_latex(self.title), _escape_latex(self.note)
         columns = "".join(side[0] for side in self._alignment())
         lines = [
@@ -59,7 +52,7 @@ class ResultTable:
             *([rf"\caption{{{title}}}\smallskip"] if title else []),
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
-            *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
+            self._tabulate(_BOOKTABS, _escape_latex, r"\textbf{{{}}}"),
             r"\end{tabular}}",
             *([rf"\par\smallskip{{\footnotesize {note}\par}}"] if note else []),
             r"\end{table}",
@@ -74,7 +67,8 @@ class ResultTable:
                     columns.append([part, *(_part(cell, i) for cell in cells)])
             else:
                 columns.append([name, *cells])
-        return _csv_rows([_csv_cell(cell) for cell in row] for row in zip(*columns, strict=True))
+        rounded = [[f"{c:.10g}" if isinstance(c, float) else c for c in cells] for cells in columns]
+        return csv_text(pd.DataFrame(rounded, dtype=object).T, header=False)
 
     def _columns(self) -> list[list[Cell]]:
         return [[row[j] for row in self.rows] for j in range(len(self.header))]
@@ -99,9 +93,7 @@ class ResultTable:
         digits = [self.digits] * len(self.header) if isinstance(self.digits, str) else self.digits
         return [list(map(show, row, digits)) for row in [self.header, *self.rows]]
 
-    def _tabulate(self, style: str, escape: Callable[[str], str], bold: str) -> str:
-        from tabulate import tabulate
-
+    def _tabulate(self, style: str | TableFormat, escape: Callable[[str], str], bold: str) -> str:
         header, *rows = self._shown(escape, bold)
         alignment = self._alignment() if rows else None
         return tabulate(rows, header, style, disable_numparse=True, colalign=alignment)
@@ -114,17 +106,15 @@ RENDERERS: dict[str, Callable[[ResultTable], str]] = {
 }
 
 
-def csv_text(frame: "pd.DataFrame", *, header: bool = True) -> str:
+def csv_text(frame: pd.DataFrame, *, header: bool = True) -> str:
     """A data frame, or one chunk of it, as CSV at full precision; missing cells are empty."""
-    columns = []
-    for _, column in frame.items():
-        cells = column.to_numpy(dtype=object, na_value="").tolist()
+    safe = frame.copy(deep=False)
+    for j, (_, column) in enumerate(frame.items()):
         # One search of the whole column spares most columns a pass over their cells.
-        if column.dtype.kind == "O" and _FORMULA.search("\n".join(map(str, cells))):
-            cells = [_defuse(str(cell)) for cell in cells]
-        columns.append(cells)
-    names = [[_defuse(str(name)) for name in frame.columns]] if header else []
-    return _csv_rows(names) + _csv_rows(zip(*columns, strict=True))
+        if column.dtype.kind == "O" and _FORMULA.search("\n".join(map(str, column.tolist()))):
+            safe.isetitem(j, column.map(_defuse, na_action="ignore").to_numpy())
+    names = header and list(map(_defuse, frame.columns))
+    return safe.to_csv(header=names, index=False, lineterminator="\n")
 
 
 def escape_markdown(text: str) -> str:
@@ -132,35 +122,28 @@ def escape_markdown(text: str) -> str:
 
 
 # What a spreadsheet would evaluate. A signed number is harmless, and must stay a number.
-_FORMULA = re.compile(r"^[ \t\r]*(?:[=@]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?[ \t]*$))", re.MULTILINE)
+_FORMULA = re.compile(r"^[ \t\r]*(?:[=@]|[+-](?!(?:[\d.,]*(?:[eEdD][+-]?\d+)?|inf)[ \t]*$))", re.M)
 
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+# The braces keep a leading [ or * from being read as an argument of the line break above.
+_ROW = DataRow("{}", " & ", r" \\")
+_BOOKTABS = TableFormat(
+    lineabove=Line(r"\toprule", "", "", ""),
+    linebelowheader=Line(r"\midrule", "", "", ""),
+    linebetweenrows=None,
+    linebelow=Line(r"\bottomrule", "", "", ""),
+    headerrow=_ROW,
+    datarow=_ROW,
+    padding=0,
+    with_header_hide=None,
 )
-_LATEX = {
-    "σ_f": r"$\sigma_f$",
-    **{character: "\\" + character for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    **{
-        letter: f"$\\{name}$"
-        for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True)
-    },
-    "ℓ": r"$\ell$",
-    "−": "$-$",
-    "≤": r"$\le$",
-    "≥": r"$\ge$",
-}
 
 
 def _escape_latex(text: str) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
     text = re.sub(r"^-(?=\d)", "−", _one_line(text))
-    return re.sub("|".join(map(re.escape, _LATEX)), lambda match: _LATEX[match[0]], text)
+    parts = (unicode_to_latex(part, unknown_char_warning=False) for part in text.split("σ_f"))
+    return r"$\sigma_f$".join(parts).replace("|", r"\textbar{}")
 
 
 def _one_line(text: str) -> str:
@@ -171,22 +154,10 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _defuse(text: str) -> str:
-    return "'" + text if _FORMULA.search(text) else text
+def _defuse(cell: object) -> str:
+    return f"'{cell}" if _FORMULA.search(str(cell)) else str(cell)
 
 
 def _part(cell: Cell, index: int) -> Cell:
     """The value, low end or high end of a cell in a column of estimates."""
     return (cell if isinstance(cell, Estimate) else (cell, None, None))[index]
-
-
-def _csv_cell(cell: Cell) -> Cell:
-    if isinstance(cell, float):
-        return f"{cell:.10g}"
-    return _defuse(cell) if isinstance(cell, str) else cell
-
-
-def _csv_rows(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
