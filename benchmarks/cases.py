@@ -8,7 +8,8 @@ import numpy as np
 from tprd_cli.datasets.catalogue import NAMES
 from tprd_cli.datasets.loading import load_arrays
 from tprd_cli.datasets.sources import read_whole
-from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import prepare
 from tprd_cli.evaluation.splits import CASES, Holdout
 
 

@@ -53,3 +53,9 @@ def test_a_checkpoint_resumes_where_it_stopped(tprd, tmp_path):
     now, then = predictions(tprd, saved, "resumed")
     assert (abs(now["mean"] - then["mean"]) < 0.1 * then["sd"]).all()
     np.testing.assert_allclose(now["sd"], then["sd"], rtol=0.1)
+
+
+def test_a_checkpoint_knows_its_workbook(tprd, tmp_path):
+    """It has learned all 30 rows, with dates, truth values, labels and numbers."""
+    words = ["--resume", FOLDER / "workbook-stream.tprd", "--save", tmp_path / "m", "--json"]
+    assert json.loads(tprd("stream", FOLDER / "log.xlsx", *words).stdout)["rows"] == 30

@@ -1,6 +1,7 @@
 """The one way from a table to a scored model. The commands and the estimators call it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -17,7 +18,8 @@ from tprd_cli.core.settings import Settings
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.model_files import Stored, read_model, write_model
 from tprd_cli.encoding.remarks import Remarks
-from tprd_cli.encoding.training import Roles, Training, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import Training, prepare
 from tprd_cli.errors import InputError
 from tprd_cli.evaluation.assessment import Assessment, Record, TestRows
 from tprd_cli.evaluation.splits import Holdout
@@ -137,6 +139,10 @@ def fit(
     X: Any,
     y: Any,
     *,
+    inputs: str | Iterable[str] = (),
+    drop: str | Iterable[str] = (),
+    category: str | Iterable[str] = (),
+    missing: object = (),
     model: str | None = None,
     nu: float | Literal["auto"] | None = None,
     kernel: str | None = None,
@@ -152,6 +158,8 @@ def fit(
         X: (rows, inputs) or (rows,), an array or a data frame in any units. Text columns are
             categories and dates are time.
         y: (rows,), or the name of a column of X.
+        inputs, drop, category: the name of a column of X, or several.
+        missing: a value that marks a gap, like -999, or several.
 
     Warns:
         DataWarning: for each column, and for the rows, that were left out.
@@ -166,7 +174,8 @@ def fit(
         raise InputError("y must be the target's values, or the name of a column of X.")
     with notes.as_warnings():
         table, target = (as_table(X), y) if isinstance(y, str) else (as_table(X, y), None)
-        return learn(prepare(table, Roles(target)), settings)
+        roles = Roles.of(target, inputs=inputs, drop=drop, category=category, missing=missing)
+        return learn(prepare(table, roles), settings)
 
 
 def learn(

@@ -2,11 +2,14 @@
 
 from typing import Any, Self
 
+import pandas as pd
+
 from tprd_cli import api, notes
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.settings import DEFAULT_KERNEL, Settings
 from tprd_cli.encoding.feed import open_ended
-from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import prepare
 from tprd_cli.reading.frames import as_table
 from tprd_cli.reading.table import Table
 from tprd_cli.report.stream import change_notes
@@ -33,8 +36,8 @@ class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return (prediction.mean, prediction.sd) if return_std else prediction.mean
 
     def _table(self, X: Array, y: Array) -> Table:
-        table, names = as_table(X, y), getattr(self, "feature_names_in_", None)
-        return table if names is None else table.named([*names, "y"])
+        names = getattr(self, "feature_names_in_", None)
+        return as_table(X if names is None else pd.DataFrame(X, columns=names), y)
 
 
 class _BatchRegressor(_Regressor):

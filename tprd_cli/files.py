@@ -14,7 +14,7 @@ from tprd_cli.errors import InputError
 def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block ends without an error."""
     destination = Path(path).resolve()
-    draft = destination.with_name(f".tprd-{token_hex(6)}.part")
+    draft = _draft(destination.parent)
     try:
         if destination.exists() and not destination.is_file():
             raise InputError(f"Cannot write {path}: it is not a regular file.")
@@ -30,6 +30,17 @@ def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def try_writing(folder: Path) -> None:
+    """Raises OSError if no file can be made there. On Windows, `tempfile` would retry for ever."""
+    draft = _draft(folder)
+    draft.touch(exist_ok=False)
+    draft.unlink()
+
+
+def _draft(folder: Path) -> Path:
+    return folder / f".tprd-{token_hex(6)}.part"
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

@@ -3,11 +3,15 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from threading import Event
+from unittest.mock import Mock
 
 import pytest
+from click.testing import CliRunner
 
-from tprd_cli.cli import options
+from tprd_cli.cli import data, options
+from tprd_cli.cli.main import main
 from tprd_cli.datasets.catalogue import packaged
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
@@ -49,3 +53,16 @@ def test_progress_shows_though_no_step_ends(monkeypatch):
     monkeypatch.setattr(sys.stderr, "write", lambda text: "Waiting" in text and shown.set())
     with options.progress("Waiting"):
         assert shown.wait(30)
+
+
+def test_output_is_utf_8_in_any_locale(monkeypatch):
+    monkeypatch.setattr(data.loading, "data_folder", lambda: Path("ν"))
+    assert "ν".encode() in CliRunner(charset="cp1252").invoke(main, ["data", "list"]).stdout_bytes
+
+
+def test_a_folder_that_refuses_files_is_tried_once(tprd, tmp_path, monkeypatch):
+    refuse = Mock(side_effect=PermissionError(13, "Permission denied"))
+    monkeypatch.setattr(os, "open", refuse)
+    for words in (["fit", "servo", "--save", tmp_path / "m"], ["tables", "--out", tmp_path]):
+        assert tprd(*words).stderr.endswith(": Permission denied.\n")
+    assert refuse.call_count == 2

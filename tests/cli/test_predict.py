@@ -39,9 +39,10 @@ def test_a_new_process_predicts_the_same_from_reordered_columns(fitted, model):
     text = NEW[["site", "day", "x"]].assign(extra="kept").to_csv(index=False)
     arguments = [*COMMAND, "predict", model, "-", "--level", "0.9"]
     output = rows(subprocess.check_output(arguments, input=text, text=True))
-    assert " ".join(output) == "site day x extra mean sd lower upper curve_sd"
+    assert " ".join(output) == "site day x extra mean sd lower upper curve_sd median"
     p = fitted.predict(NEW)
-    np.testing.assert_allclose(output.iloc[:, 4:].T, [p.mean, p.sd, *p.interval(0.9), p.curve_sd])
+    expected = [p.mean, p.sd, *p.interval(0.9), p.curve_sd, p.median]
+    np.testing.assert_allclose(output.iloc[:, 4:].T, expected)
 
 
 @pytest.mark.parametrize(
@@ -120,3 +121,49 @@ def test_memory_does_not_grow_with_the_rows(tprd, model, tmp_path, monkeypatch):
 
     tprd("predict", model, "-", input=NEW.to_csv(index=False))  # Imports are not counted.
     assert peak(6000) < 1.5 * peak(600)
+
+
+@pytest.fixture(scope="module")
+def doubling(tmp_path_factory):
+    """Predicts twice the height."""
+    path, height = tmp_path_factory.mktemp("doubling") / "m", np.arange(10.0)
+    tprd_cli.fit(pd.DataFrame({"height": height}), 2 * height, kernel="linear").save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("text", "heights"),
+    [
+        (",height\n0,5\n1,7\n", [5, 7]),
+        ('"","height"\n"1",5\n"2",7\n', [5, 7]),
+        ('"height"\n"1" 5\n"2" 7\n', [5, 7]),
+        ("height\n5\n\n7\n", [5, np.nan, 7]),
+        ('height\n""\n5\n""\n', [np.nan, 5, np.nan]),
+        ("NA\n5\n7\n", [np.nan, 5, 7]),
+        ("id,height\na,5\n,\nSD,2\n", [5, np.nan, 2]),
+        ("id,height\na,1\nb,2\nTotal,3\nAverage,2\n", [1, 2, 3, 2]),
+        ("id,height\n# 1,5\na,1\nb,2\nc,3\nd,4\n#2,7\n", [5, 1, 2, 3, 4, 7]),
+        ("height,id\n5,a\n#6,b\n7,c\n", [5, np.nan, 7]),
+        ("id,height,note\n# 1,5\n# a remark\nb,7,c\nb,2,c\n", [5, 7, 2]),
+        ("# height z\n5 1\n7 1\n# end\n", [5, 7]),
+        ("id,height\na,-\nb,7\nc,2\n", [np.nan, 7, 2]),
+    ],
+)
+def test_one_row_out_for_each_row_in(tprd, doubling, text, heights):
+    output = rows(tprd("predict", doubling, "-", input=text).stdout)
+    np.testing.assert_allclose(output["mean"] / 2, heights, atol=0.01)
+
+
+def test_the_model_s_columns_overrule_guesses(tprd, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), columns=["3", "17", "4"])
+    tprd_cli.fit(X, X["3"], kernel="linear").save(tmp_path / "m")
+    for text, first in (("4,3,17\n1,2,9\n", [2]), ("100,200,300\n1,2,9\n", [100, 1])):
+        output = rows(tprd("predict", tmp_path / "m", "-", input=text).stdout)
+        np.testing.assert_allclose(output["mean"], first, rtol=0.01)
+
+
+def test_row_numbers_are_not_matched_by_position(tprd, tmp_path):
+    tprd_cli.fit(np.arange(10), 2 * np.arange(10), kernel="linear").save(tmp_path / "m")
+    for text in (",height\n0,5\n1,7\n", ",0\n0,5\n1,7\n"):
+        output = rows(tprd("predict", tmp_path / "m", "-", input=text).stdout)
+        np.testing.assert_allclose(output["mean"], [10, 14], atol=0.01)

@@ -1,15 +1,20 @@
 import datetime
+import io
 import os
+import shutil
 import sys
 import threading
 from types import SimpleNamespace
 
 import openpyxl
+import pandas as pd
 import pytest
 
+from tprd_cli.encoding.roles import Roles
 from tprd_cli.encoding.training import prepare
 from tprd_cli.errors import InputError
-from tprd_cli.reading.layout import find_layout
+from tprd_cli.reading.dates import read_dates
+from tprd_cli.reading.layout import Hints
 from tprd_cli.reading.numbers import read_numbers
 from tprd_cli.reading.reader import read_batches, read_table
 
@@ -21,7 +26,7 @@ NUMBERS = [[1.5, -2.25, 3], [10, 2000, 30]]
 def read(tmp_path):
     def run(text, **options):
         (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_table(tmp_path / "t.csv", **options)
+        return read_table(tmp_path / "t.csv", Hints(**options))
 
     return run
 
@@ -75,7 +80,9 @@ def test_skipped_rows_are_noted(read, heard):
     assert "line 6" in heard[1]
 
 
-@pytest.mark.parametrize("labels", [["part", "total", "total"], ["total", "part", "total"]])
+@pytest.mark.parametrize(
+    "labels", [["part", "total", "total"], ["total", "part", "total"], ["a", "a", "Max"]]
+)
 def test_total_can_be_a_category(read, labels):
     assert len(read("kind,y\n" + "".join(f"{label},1\n" for label in labels))) == 3
 
@@ -92,15 +99,14 @@ def test_no_header(read, text):
 
 
 @pytest.mark.parametrize(
-    "header", ["id,400,410,y", "x,2023,2024,2025", "400,410,420,430", "0,1,2,3"]
+    "header", ["id,400,410,y", "x,2023,2024,2025", "400,410,420,430", "900,898,896,894", "0,1,2,3"]
 )
 def test_some_names_may_be_numbers(read, header):
     assert read(header + "\n1,2.5,3,4\n5,6.5,7,8\n").names == header.split(",")
 
 
-def test_units_stay_with_their_names():
-    head = [(1, ["Temp", "(C)", "Yield", "[g]"]), (2, ["1", "2"]), (3, ["3", "4"])]
-    assert find_layout(head).header == ["Temp (C)", "Yield [g]"]
+def test_units_stay_with_their_names(read):
+    assert read("Temp (C) Yield [g]\n1 2\n3 4\n").names == ["Temp (C)", "Yield [g]"]
 
 
 def test_a_long_file_is_refused_from_its_line_count(read, monkeypatch):
@@ -116,7 +122,7 @@ def test_a_mistyped_first_row_is_not_taken_for_a_header_or_units(read):
 
 
 def test_expected_names_pick_the_header(read):
-    assert read("Operator,Kim\nx,y\n1,2\n3,4\n", expected=["Y"]).names == ["x", "y"]
+    assert read("Operator,Kim\nx,y\n1,2\n3,4\n", names=["Y"]).names == ["x", "y"]
 
 
 @pytest.mark.parametrize("text", ["x\n1,5\n2,5\n", "dose in mg\n1.5\n2.5\n", "1.5\n2.5\n"])
@@ -142,7 +148,7 @@ def test_blank_and_repeated_names(read):
         ("x,y\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells in a table of 2 columns"),
         ("x z y\n1 2 3\n4 5\n6 7 8\n7 8 9\n", "line 3: 2 cells"),
         ('x,y\n1,2\n"3,4\n5,6\n', "line 3: .*quotation"),
-        ("x,y\n1,é\n".encode("cp1252"), "save it as CSV in UTF-8"),
+        ("x,y\n1,é\n".encode("cp1252"), "--encoding cp1252"),
         (("1," * 1000 + "1\n") * 2, "limit of 1,000 columns .* memory"),
     ],
 )
@@ -181,7 +187,7 @@ def test_workbook(tmp_path):
     assert table.lines.tolist() == [4, 5]
     assert table.columns[0].tolist() == ["a", "a"]
     assert numbers(table, [1]) == [[1.234, 5.678]]
-    assert table.columns[2][0] == "2024-02-01"
+    assert table.columns[2][0] == day
 
 
 def test_a_damaged_workbook(tmp_path):
@@ -206,4 +212,129 @@ def test_a_damaged_workbook(tmp_path):
 )
 def test_public_files_load_as_they_are(extra_data, file, rows, columns):
     table = read_table(extra_data / file)
-    assert (len(prepare(table).y), len(table.names)) == (rows, columns)
+    assert (len(prepare(table, Roles()).y), len(table.names)) == (rows, columns)
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "inputs", "rows", "first"),
+    [
+        ("Misra1a.dat", "y", ["x"], 14, [77.6, 10.07]),
+        ("Hahn1.dat", "y", ["x"], 236, [24.41, 0.591]),
+        ("METHYL.CSV", None, [], 601, [200, -0.003]),
+        ("OGLE-LMC-CEP-0227.dat", "2", ["1"], 367, [2166.83748, 14.353]),
+        ("co2_mm_mlo.txt", "4", ["3"], 719, [1958.208, 315.71]),
+        ("meuse.txt", "zinc", ["x", "y"], 155, [181072, 333611, 1022]),
+    ],
+)
+def test_files_of_instruments_and_archives(extra_data, file, target, inputs, rows, first):
+    roles = Roles(target, inputs=inputs)
+    for hints in (Hints(), roles.hints):
+        training = prepare(read_table(extra_data / "real" / file, hints), roles)
+        assert (len(training.y), [*training.X[0], training.y[0]]) == (rows, first)
+
+
+@pytest.mark.parametrize(
+    ("file", "names", "first", "rows"),
+    [
+        ("summary-rows.csv", "id x y", 2, 40),
+        ("subtotals.csv", "g x y", 2, 40),
+        ("wavelength-header.csv", "sample 400.5 401.0 401.5 402.0 402.5", 2, 40),
+        ("prose-above.dat", "y x", 8, 8),
+        ("settings-above.csv", "nm Abs", 8, 21),
+        ("plain.ods", "g k t y", 2, 30),
+    ],
+)
+def test_the_table_is_found(cases, heard, file, names, first, rows):
+    table = read_table(cases / file)
+    assert (table.names, table.lines[0], len(table)) == (names.split(), first, rows)
+    assert len(heard) == (file != "plain.ods")
+
+
+@pytest.mark.parametrize("file", ["plain.xls", "chart-sheet.xlsb", "t.xlsx", "t.xlsm"])
+def test_every_kind_of_workbook(cases, tmp_path, file):
+    pd.read_csv(io.StringIO(PLAIN)).to_excel(tmp_path / "t.xlsx", index=False)
+    shutil.copy(tmp_path / "t.xlsx", tmp_path / "t.xlsm")
+    table = read_table((tmp_path if file.startswith("t.") else cases) / file)
+    assert (table.names, numbers(table)) == (["site", "x", "y"], NUMBERS)
+
+
+def test_hours_go_on_past_midnight(cases):
+    hours = 24 * read_dates(read_table(cases / "past-midnight.xlsx"), 0)
+    assert hours == pytest.approx(range(22, 52))
+
+
+def test_a_workbook_s_numbers_owe_nothing_to_its_text(tmp_path):
+    pd.DataFrame({"x": [1.234, "0,5"], "y": 1}).to_excel(tmp_path / "t.xlsx", index=False)
+    assert numbers(read_table(tmp_path / "t.xlsx"), [0]) == [[1.234, 0.5]]
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("# Spring runs\n# x|y\n1|2\n3|4\n", "x y"),
+        ("# x|y\n# (s)|(m)\n1|2\n3|4\n", "x y"),
+        ("# x|y\n1|2\n3|4\n# the end\n", "x y"),
+        ("x|y\n#9|9\n1|2\n# 9|9\n3|4\n", "x y"),
+        ("# 9|9\n1|2\n3|4\n", ""),
+        ("# remark\n" * 500 + "x|y\n1|2\n3|4\n", "x y"),
+        ("Mode|Fast\nLamp|On\nCell|Quartz\nx|y\n1|2\n3|4\n", "x y"),
+        ("Mode|Fast\n\nx|y\nseconds|metres\n1|2\n3|4\n", "x y"),
+    ],
+    ids=range(8),
+)
+def test_comments_and_settings_are_no_data(read, text, names, separator):
+    table = read(text.replace("|", separator))
+    assert table.names == (names.split() or ["column 1", "column 2"])
+    assert numbers(table, [0, 1]) == [[1, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("labels", [["#1", "#2", "#3"], ["# 1", "# 2", "# 3"], ["a", "#N/A", "b"]])
+def test_a_label_may_start_with_a_hash(read, labels):
+    table = read("id,y\n" + "".join(f"{label},1\n" for label in labels))
+    assert table.columns[0].tolist() == labels
+
+
+@pytest.mark.parametrize(
+    "text", ["Title\nid,y\n1,5\n2,7\n", "Runs\nid y\n1 5\n2 7\n", ",Output\nid,y\n1,5\n2,7\n"]
+)
+def test_a_title_is_no_header_over_row_names(read, text):
+    assert read(text).names == ["id", "y"]
+
+
+def test_a_label_given_as_a_name_does_not_move_the_header(read):
+    assert read(PLAIN, names=["b"]).names == ["site", "x", "y"]
+
+
+def test_a_category_may_have_few_labels_with_a_hash(read):
+    text = "colour,y\n" + "red,1\n" * 9 + "#ff0000,2\n"
+    assert (len(read(text)), len(read(text, categories=["colour"]))) == (9, 10)
+
+
+def test_totals_are_told_from_labels_by_their_sums(read):
+    text = "kind,y\na,1\na,2\na Total,3\nb,4\nb,5\nSubtotal,9\nTotal P,7\nAverage,6\nb,1\n"
+    assert read(text).lines.tolist() == [2, 3, 5, 6, 8, 9, 10]
+
+
+def test_the_header_line_overrules_the_guess(read):
+    text = "from,to\n400,700\n\nnm,abs\n1,2\n3,4\n5,6\n"
+    with pytest.raises(InputError, match=r"line 4.*--header-line"):
+        numbers(read(text), [0])
+    for hints in ({"header_line": 4}, {"names": ["abs"]}):
+        assert read(text, **hints).lines.tolist() == [5, 6, 7]
+    assert len(read("100,200,300\n1,5,2\n", header_line=0)) == 2
+    assert read("3,17,4\n1,5,2\n", header_line=1).names == ["3", "17", "4"]
+    with pytest.raises(InputError, match="no names on line 3"):
+        read(text, header_line=3)
+
+
+def test_a_great_many_titles_need_the_header_line(read):
+    text = "A title\n" * 20_000 + PLAIN
+    with pytest.raises(InputError, match="--header-line"):
+        read(text)
+    assert numbers(read(text, header_line=20_001)) == NUMBERS
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_a_named_encoding(read, encoding):
+    assert read("°C,y\n1,2\n".encode(encoding), encoding=encoding).names == ["°C", "y"]

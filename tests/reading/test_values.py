@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tprd_cli.errors import InputError
-from tprd_cli.reading.dates import read_dates
+from tprd_cli.reading.dates import is_date, read_dates
 from tprd_cli.reading.numbers import read_numbers
 from tprd_cli.reading.reader import read_batches
 
@@ -33,6 +33,7 @@ def days(*parts):
     ("cells", "values"),
     [
         (["1e3", " -.5 ", "+2."], [1000, -0.5, 2]),
+        (["1.0D+03", "2.5d-1"], [1000, 0.25]),
         (["1.234", "5.678"], [1.234, 5.678]),
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1,234", "1,234.5"], [1234, 1234.5]),
@@ -95,12 +96,26 @@ def test_batches_agree_wherever_the_telling_cell_is(read, order):
         ["1.2.2024", "13.02.2024 15:00"],
         ["1 Feb 2024", "February 13, 2024 15:00"],
         ["2024-02", "13-Feb-24 15:00"],
+        ["Feb-24", "20240213T150000"],
+        ["Feb 1, 2024", "Tue, 13 Feb 2024 15:00:00 GMT"],
     ],
 )
 def test_dates(read, cells):
     assert read(read_dates, cells) == pytest.approx(
         [days(2024, 2, 1), days(2024, 2, 13, 15)], 1e-14
     )
+
+
+def test_two_digit_years_start_in_1969(read):
+    cells = ["01-Jan-70", "1 Sept 68", "31/12/69"]
+    assert read(read_dates, cells).tolist() == [0, days(2068, 9, 1), -1]
+
+
+@pytest.mark.parametrize(
+    "code", ["1.2.10", "10-11-12", "1999-3", "May", "T1000", "today", "3 4 2024"]
+)
+def test_codes_are_no_dates(code):
+    assert not is_date(code)
 
 
 def test_times_of_day(read):

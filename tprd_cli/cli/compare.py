@@ -1,19 +1,22 @@
 """`tprd compare`: rank models and kernels on one table."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from tprd_cli.cli import options
+from tprd_cli.cli import options, table_options
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
+from tprd_cli.cli.overwriting import is_ranking, protect
 from tprd_cli.comparison import Comparison
 from tprd_cli.core.settings import Settings
 from tprd_cli.datasets.catalogue import PAPER_SETS
 from tprd_cli.datasets.sources import is_built_in, read_whole
-from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import prepare
 from tprd_cli.errors import InputError, SettingError
 from tprd_cli.evaluation.grid import Grid
 from tprd_cli.files import write_text
@@ -39,8 +42,7 @@ def _several(name: str, default: str) -> options.Decorator:
 
 @click.command()
 @options.data
-@options.target
-@options.drop
+@table_options.learning
 @_several("model", "auto,gpr,tprd,robust")
 @_several("kernel", "linear,dse-ard,matern52-ard")
 @options.nu
@@ -57,19 +59,20 @@ def _several(name: str, default: str) -> options.Decorator:
 @options.outliers
 @options.seed
 @click.option("--save", metavar="PATH", multiple=True, help="Export as .md, .csv or .tex.")
+@options.overwrite
 @options.as_json
 @jobs_option
 @scheduler_option
 def compare(
     data: str,
-    target: str | None,
-    drop: tuple[str, ...],
+    roles: Roles,
     models: list[str],
     kernels: list[str],
     splits: int,
     test_fraction: float | None,
     outliers: float,
     save: tuple[str, ...],
+    overwrite: bool,
     as_json: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -98,9 +101,11 @@ def compare(
         if Path(path).suffix.lower() not in RENDERERS:
             raise SettingError(f"Cannot export {path}: the name must end in .md, .csv or .tex.")
     options.check_outputs(save, inputs=[data])
+    for path in save:
+        protect(path, is_ranking, overwrite=overwrite)
 
-    roles = Roles(target, drop, graded=is_paper_set)
-    training = prepare(read_whole(data, roles.names), roles)
+    roles = replace(roles, graded=is_paper_set)
+    training = prepare(read_whole(data, roles.hints), roles)
     if training.y.min() == training.y.max():
         raise InputError(f"The target of {data} is constant, so there is nothing to compare.")
     comparison = Comparison(training, holdout)

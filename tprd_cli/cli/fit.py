@@ -1,16 +1,19 @@
 """`tprd fit`."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from tprd_cli import api
-from tprd_cli.cli import options
+from tprd_cli.cli import options, table_options
+from tprd_cli.cli.overwriting import is_figure, is_fit, protect
 from tprd_cli.core.settings import Settings
 from tprd_cli.datasets.catalogue import PAPER_SETS
 from tprd_cli.datasets.sources import is_built_in, read_whole
-from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import prepare
 from tprd_cli.replication.paper.published import published_rows
 from tprd_cli.report.figures import save_figure
 from tprd_cli.report.fit_plots import fit_figure
@@ -19,8 +22,7 @@ from tprd_cli.report.summary import fit_summary, paper_summary
 
 @click.command()
 @options.data
-@options.target
-@options.drop
+@table_options.learning
 @options.model
 @options.nu
 @options.kernel
@@ -31,15 +33,16 @@ from tprd_cli.report.summary import fit_summary, paper_summary
 @options.seed
 @options.save
 @options.plot
+@options.overwrite
 @options.as_json
 def fit(
     data: str,
-    target: str | None,
-    drop: tuple[str, ...],
+    roles: Roles,
     test_fraction: float | None,
     outliers: float,
     save: str | None,
     plot: str | None,
+    overwrite: bool,
     as_json: bool,
     **choices: Any,
 ) -> None:
@@ -58,18 +61,20 @@ def fit(
     """
     as_in_paper = is_built_in(data) and data in PAPER_SETS
     settings = Settings.chosen("tprd" if as_in_paper else "auto", **choices)
-    roles, holdout = Roles(target, drop, graded=as_in_paper), None
+    roles, holdout = replace(roles, graded=as_in_paper), None
     if as_in_paper or outliers or test_fraction is not None:
         holdout = options.holdout(as_in_paper, test_fraction, outliers)
     options.check_outputs([save, plot], inputs=[data])
+    protect(save, is_fit, overwrite=overwrite)
+    protect(plot, is_figure, overwrite=overwrite)
 
     with options.progress("Fitting") as advance:
-        model = api.learn(prepare(read_whole(data, roles.names), roles), settings, holdout, advance)
+        model = api.learn(prepare(read_whole(data, roles.hints), roles), settings, holdout, advance)
         record = model.assessment.record()
 
     if as_in_paper:
         setting = data, settings.model, settings.nu, settings.kernel_name, outliers
-        record["published"] = {} if roles.names else published_rows(*setting)
+        record["published"] = {} if roles.names or roles.missing else published_rows(*setting)
     if save:
         model.save(save)
     if plot:

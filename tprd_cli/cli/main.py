@@ -1,5 +1,6 @@
 """The `tprd` command: finds the subcommand, and turns errors into one sentence."""
 
+import io
 import os
 import sys
 from collections import Counter
@@ -38,6 +39,8 @@ class _Commands(click.Group):
         for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
             if getattr(sys, name) is None:  # Closed by the caller.
                 setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+        if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may have no Greek.
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         try:
             return super().main(*args, **kwargs)
         except OSError as error:  # Click has dealt with a closed pipe.

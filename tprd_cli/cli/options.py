@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from stat import S_ISREG
-from tempfile import TemporaryFile
 from threading import Event, Thread
 from typing import Any
 
@@ -16,6 +15,7 @@ from tprd_cli.core.kernels import KERNELS
 from tprd_cli.core.settings import DEFAULT_KERNEL, MODELS, OPTIMIZERS, SOLVERS, Settings
 from tprd_cli.errors import InputError, SettingError
 from tprd_cli.evaluation.splits import Holdout, Outliers
+from tprd_cli.files import try_writing
 from tprd_cli.report.figures import figure_format
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -38,8 +38,6 @@ def _plot_path(context: click.Context, option: click.Parameter, path: str | None
 
 
 data = click.argument("data")
-target = click.option("--target", metavar="COL", help="The column to predict.  [default: the last]")
-drop = click.option("--drop", metavar="COL", multiple=True, help="Leave a column out; repeatable.")
 model = click.option(
     "--model",
     type=click.Choice(MODELS, case_sensitive=False),
@@ -94,6 +92,9 @@ outliers = click.option(
 save = click.option("--save", metavar="PATH", help="Write the model, for tprd predict.")
 plot = click.option(
     "--plot", metavar="PATH", callback=_plot_path, help="Draw a figure: .png, .pdf or .svg."
+)
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace a file that is not an earlier output of its kind."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -167,7 +168,7 @@ def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[str | P
         if destination.exists() and not (destination.is_file() and os.access(path, os.W_OK)):
             raise InputError(f"Cannot write {path}: it is read-only, or not a regular file.")
         try:
-            TemporaryFile(dir=destination.parent).close()
+            try_writing(destination.parent)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 

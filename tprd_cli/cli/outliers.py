@@ -6,10 +6,12 @@ from typing import Any
 import click
 
 from tprd_cli import api
-from tprd_cli.cli import options
+from tprd_cli.cli import options, table_options
+from tprd_cli.cli.overwriting import is_figure, is_fit, protect
 from tprd_cli.core.settings import Settings
 from tprd_cli.datasets.sources import read_whole
-from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import prepare
 from tprd_cli.errors import SettingError
 from tprd_cli.report.figures import save_figure
 from tprd_cli.report.fit_plots import fit_figure
@@ -18,21 +20,21 @@ from tprd_cli.report.summary import outlier_summary, outlier_table
 
 @click.command()
 @options.data
-@options.target
-@options.drop
+@table_options.learning
 @options.kernel
 @options.solver
 @options.seed
 @options.save
 @options.plot
+@options.overwrite
 @click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
 @options.as_json
 def outliers(
     data: str,
-    target: str | None,
-    drop: tuple[str, ...],
+    roles: Roles,
     save: str | None,
     plot: str | None,
+    overwrite: bool,
     as_csv: bool,
     as_json: bool,
     **choices: Any,
@@ -51,10 +53,11 @@ def outliers(
     if as_csv and as_json:
         raise SettingError("Choose one of --csv and --json.")
     options.check_outputs([save, plot], inputs=[data])
+    protect(save, is_fit, overwrite=overwrite)
+    protect(plot, is_figure, overwrite=overwrite)
 
     with options.progress("Fitting") as advance:
-        roles = Roles(target, drop)
-        model = api.learn(prepare(read_whole(data, roles.names), roles), settings, on_step=advance)
+        model = api.learn(prepare(read_whole(data, roles.hints), roles), settings, on_step=advance)
     assessment, found = model.assessment, model.assessment.outliers()
 
     if save:

@@ -1,11 +1,14 @@
 """`tprd predict`."""
 
+from dataclasses import replace
+
 import click
 
 from tprd_cli.api import Model, load
-from tprd_cli.cli import options
+from tprd_cli.cli import options, table_options
 from tprd_cli.datasets.sources import open_batches
 from tprd_cli.encoding.remarks import Remarks
+from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import SettingError
 from tprd_cli.notes import note
 from tprd_cli.reading.table import Table
@@ -22,12 +25,13 @@ from tprd_cli.report.predictions import RESULTS, prediction_csv, result_names
     show_default=True,
     help="The probability that a new observation lies between lower and upper.",
 )
-def predict(model_file: str, file: str, level: float) -> None:
+@table_options.reading
+def predict(model_file: str, file: str, level: float, roles: Roles) -> None:
     """Predict the rows of a table from a saved model.
 
     FILE is a CSV, text or Excel file, or - for standard input; its columns are matched by name.
-    Prints CSV: the columns of FILE, then mean, sd, lower and upper for a new observation, and
-    curve_sd for the noise-free curve, all in the target's units.
+    Prints CSV, one row for each of FILE: its columns, then mean, sd, lower and upper for a new
+    observation, curve_sd for the noise-free curve, and the median, all in the target's units.
 
     \b
     Examples:
@@ -38,7 +42,8 @@ def predict(model_file: str, file: str, level: float) -> None:
         raise SettingError(f"--level must lie between 0 and 1, such as 0.95, not {level:g}.")
     options.check_standard_output(inputs=[file])
     model, remarks = load(model_file), Remarks()
-    batches = open_batches(file, expected=model.encoding.names)
+    model = replace(model, encoding=model.encoding.with_missing(roles.missing))
+    batches = open_batches(file, hints=model.encoding.hints(roles)._replace(every_row=True))
     with options.progress("Predicting", unit="row") as advance:
         for number, table in enumerate(batches):
             prediction = model.predict_table(table, remarks)

@@ -9,13 +9,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from tprd_cli.cli import options
+from tprd_cli.cli import options, table_options
 from tprd_cli.cli.stopping import orderly_stop
 from tprd_cli.encoding.autosave import autosave, sole_writer
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.feed import State, open_feed, read_all
 from tprd_cli.encoding.resuming import check_roles, check_support, read_checkpoint
-from tprd_cli.encoding.training import Roles
+from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import SettingError
 from tprd_cli.notes import note
 from tprd_cli.report.stream import change_notes, stream_notes, stream_record, stream_summary
@@ -26,8 +26,7 @@ from tprd_cli.stream.settings import MODELS, StreamSettings
 
 @click.command(context_settings={"show_default": True})
 @options.data
-@options.target
-@options.drop
+@table_options.learning
 @click.option(
     "--model",
     type=click.Choice(MODELS, case_sensitive=False),
@@ -64,8 +63,7 @@ from tprd_cli.stream.settings import MODELS, StreamSettings
 @options.as_json
 def stream(
     data: str,
-    target: str | None,
-    drop: tuple[str, ...],
+    roles: Roles,
     support: str,
     poster: bool,
     save: str | None,
@@ -92,7 +90,7 @@ def stream(
         choices["support"] = int(support or 0)
     if choices["kernel"] is None:
         del choices["kernel"]
-    settings, roles = StreamSettings(**choices), Roles(target, drop)
+    settings = StreamSettings(**choices)
     if append and not resume:
         raise SettingError("--append needs --resume, to name the checkpoint that it adds to.")
     save = save if save is not None else resume
@@ -101,7 +99,7 @@ def stream(
     options.check_outputs([save], inputs=[data, *filter(None, [support_file])])
 
     if poster:
-        feed = open_feed(data, settings, roles.names)
+        feed = open_feed(data, settings, roles.hints)
         encoding, X, y, points = read_all(feed, roles, support_file)
         with options.progress("Streaming", len(y), "row") as advance:
             run = PosterRun.of(X, y, encoding.groups, settings, points, advance)
@@ -116,12 +114,12 @@ def stream(
         keep = stack.enter_context(autosave(save))
         if resume:
             encoding, checkpoint = read_checkpoint(resume, _given(choices))
-            feed = open_feed(data, checkpoint.learner.settings, encoding.names)
+            feed = open_feed(data, checkpoint.learner.settings, encoding.hints(roles))
             check_roles(roles, feed.opening, encoding)
             if support_file:
                 check_support(support_file, encoding, checkpoint.learner)
         else:
-            feed = open_feed(data, settings, roles.names)
+            feed = open_feed(data, settings, roles.hints)
             encoding, checkpoint = feed.start(settings, roles, support_file)
 
         states = feed.learn(encoding, checkpoint, may_be_new=append)

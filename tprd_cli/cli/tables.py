@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import click
 
@@ -11,7 +10,7 @@ from tprd_cli.cli import options, studies
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
 from tprd_cli.errors import InputError
 from tprd_cli.evaluation.grid import Grid
-from tprd_cli.files import atomic_writer
+from tprd_cli.files import atomic_writer, try_writing
 from tprd_cli.replication import overview
 from tprd_cli.replication.records import joined
 
@@ -64,7 +63,7 @@ def _prepare(out: Path) -> None:
     try:
         for folder in (out, out / "records"):
             folder.mkdir(parents=True, exist_ok=True)
-            TemporaryFile(dir=folder).close()
+            try_writing(folder)
     except OSError as error:
         raise InputError(f"Cannot write to the folder {out}: {error.strerror}.") from error
 

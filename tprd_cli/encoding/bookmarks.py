@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.encoding.encoding import Encoding
+from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.table import Table
 from tprd_cli.stream.checkpoint import Bookmark, Mark
 
@@ -41,6 +42,8 @@ def marked(mark: Mark, table: Table, encoding: Encoding) -> Mark:
         return mark
     used = [*encoding.locate(table), table.index(encoding.target)]
     cells = [table.columns[j].tolist() for j in used]
+    if table.origin.row_word == "line" and not table.origin.separator:  # a workbook
+        cells = [list(map(as_text, column)) for column in cells]
     digest = hashlib.sha256(repr([mark.digest, cells]).encode()).hexdigest()
     return Mark(mark.rows + len(table), digest)
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tprd_cli.reading.cells import DATE, MISSING_LABELS, NUMBER, TRUTHS, canonical, is_missing
-from tprd_cli.reading.dates import read_dates
-from tprd_cli.reading.numbers import read_numbers
+from tprd_cli.reading.cells import MISSING_LABELS, TRUTHS, as_text, canonical, is_missing
+from tprd_cli.reading.dates import is_date, read_dates
+from tprd_cli.reading.numbers import is_number, read_numbers, values_of
 from tprd_cli.reading.table import Table
 
 KINDS = ("number", "date", "category", "grade")
@@ -17,11 +18,27 @@ _SAMPLE = 2000  # cells that decide a column's kind
 
 @dataclass(frozen=True)
 class Column:
-    """An input. A category's levels are in canonical form."""
+    """An input. A category's levels are in canonical form, unless it `keeps_case`."""
 
     name: str
     kind: str = "number"
     levels: tuple[str, ...] = ()
+    keeps_case: bool = False
+    keeps_na: bool = False  # "NA" is a label here, and no gap.
+
+    @classmethod
+    def of(cls, table: Table, column: int, *, is_category: bool = False) -> "Column":
+        """What the cells show the column to be, unless the user says that it `is_category`."""
+        name = table.names[column]
+        if not is_category and (kind := kind_of(table, column)) != "category":
+            return cls(name, kind)
+        texts = {as_text(cell).strip() for cell in set(table.columns[column].tolist())}
+        others = texts - MISSING_LABELS - set(table.missing)
+        # R writes NA for a gap, but among codes like EU and APAC it is one of them.
+        are_codes = all(len(text) > 1 and text.isalpha() and text.isupper() for text in others)
+        fits_in = are_codes or (is_category and not all(map(is_number, others)))
+        keeps_na = "NA" in texts and "NA" not in table.missing and fits_in
+        return cls(name, "category", (), is_category, keeps_na).extended(table, column)
 
     @property
     def width(self) -> int:
@@ -38,41 +55,54 @@ class Column:
         for word, digit in TRUTHS.items():  # Either spelling stands for the one that is known.
             if (place := places.get(word, places.get(digit))) is not None:
                 places = {word: place, digit: place} | places
-        return np.array([places.get(x, len(self.levels)) for x in labels(table, column)], float)
-
-    def _grades(self, table: Table, column: int) -> NDArray[np.float64]:
-        """The levels count as 1, 2, 3 and so on, and may also be written that way."""
-        grades = {level: str(grade) for grade, level in enumerate(self.levels, start=1)}
-        cells = [grades.get(canonical(str(cell)), str(cell)) for cell in table.columns[column]]
-        only = replace(table, names=[self.name], columns=[np.array(cells, dtype=object)])
-        return read_numbers(only, 0)
+        cells = table.columns[column].tolist()
+        label = self.labels(table, cells)
+        return np.array([places.get(label.get(cell), len(self.levels)) for cell in cells], float)
 
     def extended(self, table: Table, column: int) -> "Column":
         """With the labels of this table among its levels."""
         if self.kind != "category":
             return self
-        levels = dict.fromkeys([*self.levels, *labels(table, column)])
-        return replace(self, levels=tuple(level for level in levels if level is not None))
+        labels = self.labels(table, table.columns[column].tolist()).values()
+        return replace(self, levels=tuple(dict.fromkeys([*self.levels, *labels])))
 
+    def labels(self, table: Table, cells: list[Any]) -> dict[Any, str]:
+        """The level of each distinct cell that is no gap."""
+        marks = {value for mark in table.missing for value in values_of(mark)[:1]}
+        gaps = (MISSING_LABELS - {"NA"} if self.keeps_na else MISSING_LABELS).union(table.missing)
+        texts = {cell: as_text(cell).strip() for cell in dict.fromkeys(cells)}
+        return {
+            cell: self._level(text)
+            for cell, text in texts.items()
+            if text not in gaps and not (marks and marks.intersection(values_of(text)))
+        }
 
-def labels(table: Table, column: int) -> list[str | None]:
-    cells = table.columns[column].tolist()
-    label = {cell: _label(str(cell)) for cell in set(cells)}
-    return [label[cell] for cell in cells]
+    def _level(self, text: str) -> str:
+        # A data frame turns the label 3 into 3.0 as soon as its column has a gap.
+        text = whole if (whole := text.removesuffix(".0")).isdigit() else text
+        return (
+            " ".join(text.split())
+            if self.keeps_case and text.lower() not in TRUTHS
+            else canonical(text)
+        )
+
+    def _grades(self, table: Table, column: int) -> NDArray[np.float64]:
+        """The levels count as 1, 2, 3 and so on, and may also be written that way."""
+        grades = {level: grade for grade, level in enumerate(self.levels, start=1)}
+        cells = table.frame.iloc[:, [column]].map(lambda c: grades.get(canonical(as_text(c)), c))
+        return read_numbers(replace(table, frame=cells), 0)
 
 
 def kind_of(table: Table, column: int) -> str:
     """Numbers with a few stray words are still numbers, so that the words get reported."""
-    cells = table.columns[column]
-    if cells.dtype.kind == "f":
-        return "number"
-    if column in table.origin.categories:
-        return "category"
+    cells, dtype = table.columns[column], table.frame.dtypes.iloc[column]
+    if dtype == "category" or dtype.kind != "O":
+        return {"O": "category", "b": "category", "M": "date"}.get(dtype.kind, "number")
     cells = cells[cells != ""]
-    sample = Counter(cell.strip() for cell in cells[:: len(cells) // _SAMPLE + 1].tolist())
-    present = [cell for cell in sample if not is_missing(cell)]
-    for kind, pattern in (("number", NUMBER), ("date", DATE)):
-        matching = list(filter(pattern.fullmatch, present))
+    sample = Counter(as_text(cell).strip() for cell in cells[:: len(cells) // _SAMPLE + 1])
+    present = [cell for cell in sample if not is_missing(cell) and cell not in table.missing]
+    for kind, matches in (("number", is_number), ("date", is_date)):
+        matching = list(filter(matches, present))
         most_cells = 2 * sum(map(sample.__getitem__, matching)) >= sum(sample[c] for c in present)
         if most_cells or len(matching) > max(2, len(present) / 2):
             return kind
@@ -82,10 +112,3 @@ def kind_of(table: Table, column: int) -> str:
 def is_identifier(column: Column, rows: int) -> bool:
     """Text that hardly repeats names rows; it says nothing about a new one."""
     return len(column.levels) == rows > 2 or len(column.levels) > max(20, rows / 2)
-
-
-def _label(cell: str) -> str | None:
-    # A data frame turns the label 3 into 3.0 as soon as its column has a gap.
-    text = cell.strip()
-    whole = text.removesuffix(".0")
-    return None if text in MISSING_LABELS else canonical(whole if whole.isdigit() else text)

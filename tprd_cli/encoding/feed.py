@@ -1,6 +1,6 @@
 """Feeds a table to a learner batch by batch, and finds its place again on resuming."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -13,8 +13,10 @@ from tprd_cli.datasets.sources import is_built_in, open_batches
 from tprd_cli.encoding.bookmarks import Batch, find_place, marked
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.remarks import Remarks
-from tprd_cli.encoding.training import Roles, prepare
+from tprd_cli.encoding.roles import Roles
+from tprd_cli.encoding.training import prepare
 from tprd_cli.errors import InputError
+from tprd_cli.reading.layout import Hints
 from tprd_cli.reading.reader import read_batches
 from tprd_cli.reading.table import Table, concatenate
 from tprd_cli.stream.checkpoint import Bookmark, Checkpoint, Mark
@@ -121,10 +123,10 @@ def read_all(
     return encoding, encoding.expand(training.values), training.y, points
 
 
-def open_feed(data: str, settings: StreamSettings, expected: Collection[str]) -> Feed:
+def open_feed(data: str, settings: StreamSettings, hints: Hints) -> Feed:
     """A built-in set is no log, so its rows come in random order."""
     size = settings.batch_size
-    batches = open_batches(data, size, expected=expected)
+    batches = open_batches(data, size, hints)
     if is_built_in(data):
         table = concatenate(batches)
         order = np.random.default_rng(settings.seed).permutation(len(table))
@@ -134,7 +136,7 @@ def open_feed(data: str, settings: StreamSettings, expected: Collection[str]) ->
 
 def read_support(path: str, encoding: Encoding) -> tuple[Encoding, Array]:
     """The distinct points in a file, and the encoding with their categories."""
-    batches = read_batches(path, MAX_SUPPORT + 1, expected=encoding.names)
+    batches = read_batches(path, MAX_SUPPORT + 1, encoding.hints(Roles()))
     table, remarks = next(batches), Remarks()
     if len(table) > MAX_SUPPORT:
         raise InputError(f"{path} is past the limit of {MAX_SUPPORT:,} support points.")

@@ -13,6 +13,7 @@ Values = dict[str, Any]
 def _from_format_1(header: Values, arrays: Values) -> None:
     """Its encoding standardised the inputs; from format 2 on, arrays are in the user's units."""
     encoding = header["encoding"]
+    encoding["missing"] = []
     scales = zip(encoding["inputs"], encoding.pop("centre"), encoding.pop("spread"), strict=True)
     by_column = [
         [(0.0, 1.0)] * (len(column["levels"]) + 1) if column["kind"] == "category" else [scale]

@@ -1,13 +1,15 @@
-"""Missing cells and new categories, gathered over any number of batches in flat memory."""
+"""Missing cells and doubtful labels, gathered over any number of batches in flat memory."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from shlex import quote
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.encoding.columns import Column
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import quoted
+from tprd_cli.reading.cells import as_text, quoted
 from tprd_cli.reading.table import Table, counted, listed
 
 _SHOWN = 5
@@ -22,7 +24,7 @@ class _Tally:
         found = np.flatnonzero(rows)
         self.count += len(found)
         for row in found[: _SHOWN - len(self.first)]:
-            cell = f" ({quoted(str(table.columns[column][row]))})" if show else ""
+            cell = f" ({quoted(as_text(table.columns[column][row]))})" if show else ""
             self.first.append(f"{table.origin.row_word} {table.lines[row]}{cell}")
 
     def __str__(self) -> str:
@@ -34,6 +36,8 @@ class Remarks:
         self.incomplete_rows = 0
         self._missing: dict[str, _Tally] = defaultdict(_Tally)
         self._unseen: dict[str, _Tally] = defaultdict(_Tally)
+        self._spellings: dict[tuple[str, str], str] = {}  # the first of each column's each level
+        self._doubts: dict[tuple[str, str], str] = {}  # one sentence for each column and doubt
 
     def complete_rows(
         self, table: Table, columns: list[int], values: NDArray[np.float64]
@@ -52,12 +56,30 @@ class Remarks:
         if rows.any():
             self._unseen[table.names[column]].add(table, column, rows, show=True)
 
+    def spellings(self, table: Table, position: int, column: Column) -> None:
+        """Records labels that are learned as one though their case differs, and a label NA."""
+        name = column.name
+        for cell, level in column.labels(table, table.columns[position].tolist()).items():
+            text = as_text(cell).strip()
+            first = self._spellings.setdefault((name, level), text)
+            if first != text and first.lower() == text.lower():
+                self._doubts[name, "case"] = (
+                    f"In column {quoted(name)}, {quoted(first)} and {quoted(text)} count as one "
+                    f"label; --category {quote(name)} keeps them apart."
+                )
+            if text == "NA":
+                self._doubts[name, "NA"] = (
+                    f'In column {quoted(name)}, "NA" counts as a label; if it marks a gap, '
+                    "give --missing NA."
+                )
+
     def report(self, outcome: str = "Left out") -> None:
         note(*self.sentences(outcome))
 
     def sentences(self, outcome: str) -> list[str]:
         """`outcome` says what became of the incomplete rows."""
-        sentences = [
+        sentences = [*self._doubts.values()]
+        sentences += [
             f"Column {quoted(name)} has a category that the model has not seen on {tally}; "
             "the prediction there is less certain."
             for name, tally in self._unseen.items()

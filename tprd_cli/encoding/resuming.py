@@ -7,7 +7,7 @@ import numpy as np
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.feed import State, read_support
 from tprd_cli.encoding.model_files import read_model
-from tprd_cli.encoding.training import Roles
+from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import InputError, SettingError
 from tprd_cli.reading.table import Table
 from tprd_cli.stream.checkpoint import Checkpoint
@@ -31,6 +31,13 @@ def check_roles(roles: Roles, table: Table, encoding: Encoding) -> None:
         raise _conflict("target")
     if {table.index(name) for name in roles.drop} & {at, *encoding.locate(table)}:
         raise _conflict("drop")
+    inputs = dict(zip(encoding.locate(table), encoding.inputs, strict=True))
+    if roles.inputs and not set(inputs) <= set(map(table.index, roles.inputs)):
+        raise _conflict("inputs")
+    if any(j in inputs and not inputs[j].keeps_case for j in map(table.index, roles.category)):
+        raise _conflict("category")
+    if not set(roles.missing) <= set(encoding.missing):
+        raise _conflict("missing")
 
 
 def check_support(path: str, encoding: Encoding, learner: Learner) -> None:

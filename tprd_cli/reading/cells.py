@@ -1,34 +1,8 @@
-"""What the text of one cell looks like: a number, a date, a gap or a label."""
+"""The text of one cell: whether it is a gap, how it is compared, and how it is shown."""
 
 import re
 import unicodedata
-
-_SIGN = "[-+−–]"
-_CURRENCY = "[$€£¥]"
-_SPACE = "[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'’]"
-
-
-def number_pattern(mark: str) -> str:
-    """A number whose decimal mark is `mark`; the other mark, or a space, may group thousands."""
-    point, group = (r"\.", ",") if mark == "." else (",", r"\.")
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}|{_SPACE})\d{{3}})+)"
-    digits = rf"(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE]{_SIGN}?\d+)?"
-    return rf"(?:{_SIGN}?{_CURRENCY}?|{_CURRENCY}{_SIGN}){digits}(?:\s?(?:%|{_CURRENCY}))?"
-
-
-_MONTH = (
-    "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
-)
-CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
-_DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-(?:0[1-9]|1[0-2])"
-    r"|\d\d?/\d\d?/(?:\d\d){1,2}|\d\d?-\d\d?-\d{4}|\d\d\.\d\d\.\d\d|\d\d?\.\d\d?\.\d{4}"
-    rf"|\d\d?[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH} (?:\d\d?,? )?\d{{4}}"
-)
-DATE = re.compile(
-    rf"(?:{_DAY})(?:(?:T|,? +){CLOCK} ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)?)?|{CLOCK}", re.IGNORECASE
-)
-NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
+from datetime import timedelta
 
 TRUTHS = {"false": "0", "true": "1"}
 
@@ -41,15 +15,16 @@ _MISSING_VALUE = re.compile(
 )
 
 
-def is_value(cell: str) -> bool:
-    """Whether a cell is a number or a date, in any notation."""
-    cell = cell.strip()
-    return bool(NUMBER.fullmatch(cell) or DATE.fullmatch(cell))
-
-
 def is_missing(cell: str) -> bool:
     """Whether a cell stands for a number or a date that is not there."""
     return bool(_MISSING_VALUE.fullmatch(cell.strip()))
+
+
+def as_text(cell: object) -> str:
+    """A cell of any type as a CSV export would hold it."""
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def canonical(text: str) -> str:

@@ -1,65 +1,96 @@
 """A column of dates and times as days since 1970. A time without a zone is taken as UTC."""
 
 import re
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from tprd_cli.reading.cells import CLOCK, DATE, is_missing
-from tprd_cli.reading.conventions import Convention, cell_pattern
+from tprd_cli.core.arrays import Array
+from tprd_cli.reading.conventions import settle
 from tprd_cli.reading.table import Table
 
-_MONTH, _PAST_12 = "(?:0?[1-9]|1[0-2])", "(?:1[3-9]|2[0-9]|3[01])"
-_YEAR = r"(?:\d\d){1,2}(?:[T, ].*)?"
-_DATE_ORDER = Convention(
-    "date order",
-    proof=cell_pattern(
-        rf"(?P<day>{_PAST_12}[-/]{_MONTH}[-/]{_YEAR}|\d\d?\.{_MONTH}\.{_YEAR})"
-        rf"|(?P<month>{_MONTH}[-/.]{_PAST_12}[-/.]{_YEAR})"
-    ),
-    doubt=cell_pattern(rf"0?([1-9]|1[0-2])[-/](?!0?\1[-/]){_MONTH}[-/]{_YEAR}"),
-)
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d),?(.*)")
-_CLOCK = re.compile(CLOCK, re.IGNORECASE)
+_PADDED = ("%Y-%m", "%Y%m%d", "%d.%m.%y", "%m.%d.%y")  # Without their zeros, these are codes.
+_FORMATS = {
+    "day": ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"],
+    "month": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m.%d.%Y", "%m.%d.%y"],
+    "any": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y%m%d", "%a, %d %b %Y", "%b-%y"],
+}
+for _month, _year in product(["%b", "%B"], ["%Y", "%y"]):
+    _FORMATS["any"] += [f"%d {_month} {_year}", f"%d-{_month}-{_year}", f"{_month} %d, {_year}"]
+    _FORMATS["any"] += [f"{_month} %d {_year}", f"{_month} %Y", f"{_month}-%Y"]
+_PUNCTUATION = {form: re.sub(r"%\w", "", form) for forms in _FORMATS.values() for form in forms}
+_ZONE = r"(?:Z|UTC|GMT|[-+][\d:]+)?"
+_CLOCK = re.compile(rf"(?i)(?:^|[T ])((?:\d\d?:\d\d|(?<=\dT)\d{{4}})[\d:.]*(?: ?[ap]m)? ?{_ZONE})$")
 
 
-def read_dates(table: Table, column: int, advice: str = "") -> NDArray[np.float64]:
+def is_date(cell: str) -> bool:
+    return bool(_days(_split(cell)[0]))
+
+
+def read_dates(table: Table, column: int, advice: str = "") -> Array:
     """NaN stands for a missing cell. Any other cell that is no date is an error."""
-    import pandas as pd
+    cells = table.columns[column]
+    if cells.dtype.kind == "M" and not table.missing:
+        return _since_1970(cells, "ISO8601")
+    order, row = settle(table, column, _orders)
+    if row is not None:
+        problem = "could have the day or the month first, and no other cell tells."
+        raise table.error(row, column, f"{problem} Write the dates year first, like 2024-01-31.")
 
-    if table.columns[column].dtype.kind == "f":
-        raise table.error(0, column, "is a number, where the model learned from dates.")
-    order = _DATE_ORDER.settle(table, column)
-    if order is None and (row := _DATE_ORDER.doubtful_row(table.columns[column])) is not None:
-        raise table.error(
-            row,
-            column,
-            "could have the day or the month first, and no other cell tells. "
-            "Write the dates year first, like 2024-01-31.",
-        )
+    def year_first(cell: object) -> object:
+        if table.missing and table.is_gap(cell):
+            return None
+        if isinstance(cell, date):
+            return cell
+        day, clock = _split(str(cell))
+        readings = _days(day)
+        known = readings.get("any") or readings.get(order or "day")
+        return known and (f"{known} {clock}" if clock else known)
 
-    cells = table.columns[column].tolist()
-    texts = pd.Series([_year_first(cell.strip(), order) for cell in cells], dtype=object)
-    days = np.full(len(cells), np.nan)
-    for style in ("ISO8601", "mixed"):  # The second, much slower, reads "31 Jan 2024" and "3 pm".
-        todo = np.isnan(days) & (texts != "").to_numpy()
-        if style == "mixed":  # It would also swap a month of 13 with the day.
-            todo &= ~texts.str.match(r"\d{4}\D(?:1[3-9]|[2-9]\d)").to_numpy(dtype=bool)
-        times = pd.to_datetime(texts[todo], format=style, utc=True, errors="coerce")
-        days[todo] = (times - pd.Timestamp(0, unit="s", tz="UTC")) / np.timedelta64(1, "D")
+    times = np.array([year_first(cell) for cell in cells], dtype=object)
+    days = _since_1970(times, "ISO8601")
+    rest = np.isnan(days)
+    days[rest] = _since_1970(times[rest], "mixed")  # Much slower, but reads "3 pm" and "GMT".
     for row in np.flatnonzero(np.isnan(days)).tolist():
-        if not is_missing(cells[row]):
+        if not table.is_gap(cells[row]):
             raise table.error(row, column, f"is not a date like the others. Fix the cell{advice}.")
     return days
 
 
-def _year_first(cell: str, order: str | None) -> str:
-    """The cell in a form that has one reading; empty if it is no date."""
-    if not DATE.fullmatch(cell):
-        return ""
-    if parts := _YEAR_LAST.fullmatch(cell):
-        first, second, year, time = parts.groups()
-        day, month = (second, first) if order == "month" else (first, second)
-        century = "" if len(year) == 4 else "19" if year >= "69" else "20"  # POSIX's rule
-        return f"{century}{year}-{month:0>2}-{day:0>2}{time}"
-    return f"1970-01-01 {cell}" if _CLOCK.fullmatch(cell) else cell
+def _since_1970(times: Array, style: str) -> Array:
+    parsed = pd.to_datetime(times, format=style, utc=True, errors="coerce").tz_localize(None)
+    return (parsed.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+
+def _split(cell: str) -> tuple[str, str]:
+    """The day and the time of day."""
+    cell = cell.strip()
+    if clock := _CLOCK.search(cell):
+        return cell[: clock.start()].rstrip(", ") or "1970-01-01", clock[1]
+    return cell, ""
+
+
+@lru_cache(2**14)
+def _days(text: str) -> dict[str, str]:
+    """The day in ISO form, under each order of day and month that can read it."""
+    text, found = re.sub(r"(?i)sept\b", "sep", text), {}
+    punctuation = re.sub(r"\w", "", text) if text[-1:].isdecimal() else None
+    for order, forms in _FORMATS.items():
+        for form in (form for form in forms if _PUNCTUATION[form] == punctuation):
+            with suppress(ValueError):
+                day = datetime.strptime(text, form).date()
+                if form not in _PADDED or day.strftime(form) == text:
+                    found[order] = day.isoformat()
+    return found
+
+
+def _orders(cell: str) -> list[str]:
+    """None for a date that starts with its year, or that either order reads alike."""
+    days = _days(_split(cell)[0]) if not cell[:4].isdecimal() else {}
+    if "day" in days and "." in cell[:3]:  # Nobody who writes dots puts the month first.
+        return ["day"]
+    return [] if days.get("day") == days.get("month") else list(days)

@@ -1,67 +1,50 @@
 """Arrays and data frames as tables. Their rows are counted from 0, as Python counts them."""
 
+from datetime import date
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from tprd_cli.errors import InputError
+from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.table import Origin, Table, column_names
 
 
 def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
     """X is a data frame or anything like an array, of one or two dimensions; y comes last."""
-    origin = Origin(name, has_header=hasattr(X, "iloc") and X.ndim == 2, row_word="row")
-    columns: Any
-    if origin.has_header:
-        names = [str(label) for label in X.columns]
-        origin.has_header = all(isinstance(label, str) for label in X.columns)
-        kinds = [getattr(dtype, "name", "") for dtype in X.dtypes]
-        origin.categories = frozenset(j for j, kind in enumerate(kinds) if kind == "category")
-        if all(kind.startswith(("float", "int")) for kind in kinds):
-            columns = X.to_numpy(dtype=float).T
-        else:
-            columns = [_cells(X.iloc[:, j], j in origin.categories) for j in range(len(names))]
-    else:
-        array = _array(X, name)
-        if array.ndim not in (1, 2):
-            raise InputError(f"{name} must have one or two dimensions, not {array.ndim}.")
-        columns = np.atleast_2d(array.T)
-        names = [f"column {j + 1}" for j in range(len(columns))]
-        is_numeric = array.dtype.kind in "biuf"
-        columns = columns.astype(float, copy=False) if is_numeric else list(map(_cells, columns))
-
+    frame = _frame(X, name)
+    is_frame = isinstance(X, pd.DataFrame)
+    names = [str(label) if is_frame else "" for label in frame.columns]
+    has_header = is_frame and all(isinstance(label, str) for label in frame.columns)
     if y is not None:
-        target = _array(y, "y")
-        if target.shape not in ((len(X),), (len(X), 1)):
-            raise InputError(
-                f"y must have one value for each of {len(X)} rows, not {target.shape}."
-            )
-        target = _cells(target.ravel().astype(float) if target.dtype == bool else target.ravel())
-        is_matrix = isinstance(columns, np.ndarray) and target.dtype.kind == "f"
-        columns = np.vstack([columns, target]) if is_matrix else [*columns, target]
-        label = getattr(y, "name", None)
+        target, label = _frame(y, "y"), getattr(y, "name", None)
+        if target.shape != (len(frame), 1):
+            rows = f"{len(frame)} rows, not {np.shape(y)}"
+            raise InputError(f"y must have one value for each of {rows}.")
+        frame = pd.concat([frame, target], axis=1)
         names.append(label if isinstance(label, str) else "y")
-    return Table(origin, column_names(names), columns, np.arange(len(X)))
+    return Table(Origin(name, has_header, "row"), frame.set_axis(column_names(names), axis=1))
 
 
-def _array(values: Any, name: str) -> NDArray[Any]:
-    if np.ma.isMaskedArray(values):
-        values = np.ma.filled(values.astype(float), np.nan)
-    try:
-        return np.asarray(values)
-    except ValueError:
-        raise InputError(f"The rows of {name} differ in length.") from None
-
-
-def _cells(values: Any, is_category: bool = False) -> NDArray[Any]:
-    """Floats where the type is numeric; otherwise text, as a file would hold it."""
-    if values.dtype.kind in "iuf" and not is_category:
-        return np.asarray(values.astype(float))
-    import pandas as pd
-
-    series = pd.Series(values)
-    if series.dtype.kind == "m":
-        return series.dt.total_seconds().to_numpy()
-    cells = series.astype(object).where(series.notna(), "")
-    return np.array([str(cell) for cell in cells], dtype=object)
+def _frame(values: Any, name: str) -> pd.DataFrame:
+    """Its cells are numbers, dates or text, with durations in seconds and NaN for any gap."""
+    if not isinstance(values, pd.DataFrame | pd.Series):
+        try:
+            values = np.asanyarray(values)
+        except ValueError:
+            raise InputError(f"The rows of {name} differ in length.") from None
+        if values.ndim not in (1, 2):
+            raise InputError(f"{name} must have one or two dimensions, not {values.ndim}.")
+    frame = pd.DataFrame(values).reset_index(drop=True)
+    for j, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "m":
+            frame.isetitem(j, frame.iloc[:, j].dt.total_seconds().to_numpy())
+        elif dtype != "category" and not (isinstance(dtype, np.dtype) and dtype.kind in "biufM"):
+            cells = frame.iloc[:, j].to_numpy(object, na_value=np.nan)
+            plain = [
+                cell if isinstance(cell, (str, Real, date)) else as_text(cell) for cell in cells
+            ]
+            frame.isetitem(j, np.array(plain, dtype=float if dtype.kind in "iuf" else object))
+    return frame

@@ -1,180 +1,170 @@
-"""Where the table is in a file: its separator, its header, and rows that are not data."""
+"""Where the table is among the first rows of a file: its width, its header and its first row."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from itertools import pairwise, takewhile
-from typing import Any
+from typing import NamedTuple
 
-from tprd_cli.notes import note
-from tprd_cli.reading.cells import canonical, is_missing, is_value, quoted
+from tprd_cli.reading.cells import MISSING_LABELS, canonical, is_missing
+from tprd_cli.reading.dates import is_date
+from tprd_cli.reading.numbers import is_number, values_of
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
+COMMENT = re.compile(r"#+(?:\s|$)|```")
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[°%/µ²³].*|[kmcn]?[gmsl]|[kM]?(?:Pa|Hz|[JNVW])|min|[hK]")
-_SUMMARY_LABELS = frozenset(
-    spelling + colon
-    for word in ("Total", "Totals", "Grand Total", "Sum", "Mean", "Average", "Median", "SD")
-    for spelling in (word, word.lower(), word.upper(), word.capitalize())
-    for colon in ("", ":")
-)
 
 
-def split(lines: Iterable[str], separator: str, *, strict: bool = True) -> Any:
-    """A `csv.reader`. A space as the separator means any run of spaces and tabs."""
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    else:  # The csv module takes spaces before a quoted cell, but not after one.
-        padding = re.compile(rf'" +(?=[{separator}\r\n]|$)')
-        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+class Hints(NamedTuple):
+    """What the user or a model knows of a file. It overrules every guess."""
+
+    names: Collection[str] = ()  # columns that the table has
+    categories: Collection[str] = ()  # those of them that hold labels
+    missing: Collection[str] = ()
+    header_line: int | None = None  # 0 where there is no header
+    encoding: str | None = None
+    every_row: bool = False  # Empty rows and summary rows are wanted too.
 
 
-def find_separator(head: Sequence[str]) -> str:
-    """The one that cuts the lines into the most regular rows with the most numbers."""
-    lines = [line for line in head if line.strip()]
-
-    def score(separator: str) -> float:
-        rows = list(split(lines, separator, strict=False))
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        return regularity(rows, max(widths.values())) if widths else 0
-
-    def regularity(rows: list[list[str]], regular: int) -> float:
-        cells = [cell for row in rows[len(rows) // 2 :][-10:] for cell in row if cell.strip()]
-        return regular / len(rows) + sum(map(is_value, cells)) / max(1, len(cells))
-
-    scores = {separator: score(separator) for separator in "\t;,| "}
-    best = max(scores, key=scores.__getitem__)
-    # One column of decimal commas or of times: a tab cuts nothing.
-    uncut = all(is_value(line) for line in lines if re.search("[\t;,|]", line))
-    if lines and uncut and regularity([[line] for line in lines], len(lines)) > scores[best]:
-        return "\t"
-    return best
+def is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
 
 
-@dataclass(frozen=True)
 class Layout:
-    header: list[str] | None
-    width: int
-    start: int  # how many rows precede the data
-    skipped: list[int]  # the lines among them that are not the header
+    """The last rows of `head` show the table's width and types; its header lies above that run."""
 
+    def __init__(self, head: Sequence[Row], hints: Hints, separator: str | None) -> None:
+        lines, rows = zip(*head, strict=True)
+        plain = [row for row in rows if not COMMENT.match(row[0])][1:] or list(rows)
+        run = plain[(len(plain) - 1) // 2 :][-20:]
+        widths = [len(row) for row in reversed(run) if any(map(is_value, row[:100]))]
+        self.width = Counter(widths or map(len, reversed(run))).most_common(1)[0][0]
+        self._run = [row for row in run if len(row) == self.width]
+        self._hints, self._separator = hints, separator
+        columns = enumerate(map(self._present, zip(*self._run, strict=True)))
+        self._numeric = [j for j, c in columns if 2 * sum(map(is_value, c)) >= len(c) > 0]
+        hashed = sum(row[0].startswith("#") for row in self._run)  # Many like "#1" are labels.
+        self._has_hash_labels = 4 * hashed >= len(self._run) and 0 not in self._numeric
 
-def find_layout(head: Sequence[Row], expected: Collection[str] = ()) -> Layout:
-    """Reads the first rows, none of them blank. `expected` names help to spot the header."""
-    rows = [cells for _, cells in head]
-    width = Counter(len(row) for row in reversed(rows[len(rows) // 2 :])).most_common(1)[0][0]
-    numeric = _numeric_columns(rows, width)
-
-    def values(row: list[str]) -> int:
-        return sum(is_value(row[j]) for j in numeric if j < len(row))
-
-    def words(row: list[str]) -> int:
-        return sum(not is_value(row[j]) and not is_missing(row[j]) for j in numeric if j < len(row))
-
-    def precedes_data(row: list[str]) -> bool:
-        return words(row) > 0 or values(row) == 0 or len(row) <= width / 2
-
-    top = list(takewhile(precedes_data, rows))
-    wanted = set(map(canonical, expected))
-
-    def merit(row: list[str]) -> tuple[float, ...]:
-        names = {canonical(cell) for cell in row} - {""}
-        remark = row[0].startswith("#") or row[0].rstrip().endswith(":")
-        fits = abs(len(row) - width) <= 1
-        labels = sum(not is_value(name) for name in names) if values(row) else len(names)
-        return fits, len(names & wanted), min(labels, width), not remark
-
-    at = max(range(len(top)), key=lambda i: merit(top[i]), default=None)
-    if at is None or _is_title(top[at], rows[len(top) :], width):
-        at = len(top)
-        if not _counts_columns(rows[at], rows[at + 1 :]):
-            return Layout(None, _used_width(rows[at:]), at, _lines(head[:at]))
-
-    header, start = _tidy(rows[at], width), at + 1
-    if start < len(top) < len(rows) and _is_units(rows[start], numeric):
-        start += 1
-    width = min(len(header), _used_width([header, *rows[start:]]))
-    return Layout(header[:width], width, start, _lines([*head[:at], *head[at + 1 : start]]))
-
-
-def without_totals(rows: Iterable[Row]) -> Iterator[Row]:
-    """Drops closing rows labelled Total, Mean and so on, unless data rows use that label."""
-    labels = set(_SUMMARY_LABELS)
-    held: dict[str, Row] = {}
-    for row in rows:
-        if not held and labels.isdisjoint(row[1]):
-            yield row
-            continue
-        label = next((cell for cell in row[1] if cell in labels), None)
-        if label is None or label in held:
-            labels.difference_update(held)
-            yield from held.values()
-            yield row
-            held.clear()
+        top = len(list(takewhile(self._precedes_data, rows)))
+        at = self._find_header(lines, rows, top)
+        self.header = [] if at is None else self._names(rows[at])
+        self.header_line = 0 if at is None else lines[at]
+        labels = set(map(canonical, hints.categories))
+        labelled = {j for j, name in enumerate(self.header) if canonical(name) in labels}
+        self._numeric = [j for j in self._numeric if j not in labelled]
+        self._has_hash_labels |= 0 in labelled
+        if at is None:  # A first row with gaps is no title.
+            start = top - len(list(takewhile(self._lacks_values, reversed(rows[:top]))))
         else:
-            held[label] = row
-    for label, (line, _) in held.items():
-        note(f"Left out line {line}, a summary row labelled {quoted(label)}.")
+            start = at + 1 + len(list(takewhile(self._is_units, rows[:-1][at + 1 : top])))
+        self.above = lines[:start]
+        filled = [self.header, *(row for row in rows[start:] if not self.is_comment(row))]
+        used = max((j + 1 for row in filled for j, c in enumerate(row) if c.strip()), default=1)
+        self.width = min(used, len(self.header) or used)
+
+    def is_comment(self, row: list[str]) -> bool:
+        is_label = self._has_hash_labels and len(row) == self.width
+        return row[0].startswith(("#", "```")) and not is_label and not is_missing(row[0])
+
+    def _find_header(self, lines: Sequence[int], rows: Sequence[list[str]], top: int) -> int | None:
+        hints = self._hints
+        if hints.header_line is not None:
+            return 0 if hints.header_line else None
+        # In a fit, a number may be a column's position and not its name.
+        wanted = {canonical(name) for name in hints.names if hints.every_row or not is_value(name)}
+        heads = (i for i, row in enumerate(rows) if hints.every_row or self._precedes_data(row))
+        named = (i for i in heads if wanted <= set(map(canonical, self._names(rows[i]))))
+        end = max(top, next(named, -1) + 1 if wanted else 0)
+        # Spaces cut any sentence into cells, so only the last comments can be names.
+        prose = {i for i in range(end - 2) if self._separator == " " and self.is_comment(rows[i])}
+        if merits := {i: self._merit(rows[i], wanted) for i in range(end) if i not in prose}:
+            greatest = max(merits.values())
+            best = [i for i, merit in merits.items() if merit == greatest]
+            at = best[-1] if self._numeric else best[0]
+            block = [i for i in best if lines[at] - lines[i] == at - i]  # no blank line between
+            # Words below the names are their units or, in a single column, mistyped numbers.
+            is_captioned = any(re.search("^#( |$)|:( |$)", rows[i][0]) for i in block)
+            if (block == [at - 1, at] or len(self._numeric) == 1) and not is_captioned:
+                at = block[0]
+            if all(greatest[:2]) or not self._is_title(rows[at]):
+                return at
+        return top if self._counts_columns(rows[top:]) else None
+
+    def _merit(self, row: list[str], wanted: set[str]) -> tuple[int, ...]:
+        """Whether it fits, its wanted names, its distinct words, and three tie-breakers."""
+        names = self._names(row)
+        words = {canonical(n) for n in names if n.strip() not in MISSING_LABELS and not is_value(n)}
+        fits, known = abs(len(names) - self.width) <= 1, len(wanted & set(map(canonical, names)))
+        is_units = all(_UNIT.fullmatch(name) for name in names if name)
+        is_plain = not self.is_comment(row) and not names[0].endswith(":")
+        count = min(self.width, len(words))
+        return fits, known, count, len(names) == self.width, not is_units, is_plain
+
+    def _names(self, row: list[str]) -> list[str]:
+        """Without a leading "#" or "Data:", and with the units that spaces have cut off."""
+        names = [re.sub(r"^# +", "", row[0]), *row[1:]]
+        if len(names) > self.width and (names[0] == "#" or names[0].endswith(":")):
+            del names[0]
+        for j in range(len(names) - 1, 0, -1):
+            if len(names) > self.width and names[j].startswith(("(", "[")):
+                names[j - 1] += " " + names.pop(j)
+        is_short = len(names) == self.width - 1 and not self.is_comment(row)
+        return ["", *names] if is_short and self._has_row_names() else names
+
+    def _has_row_names(self) -> bool:
+        """R leaves them out of the header. Between commas, they could be halves of numbers."""
+        first = [row[0] for row in self._run if row[-1].strip()]
+        if all(cell.isdecimal() for cell in first) and self._separator == ",":
+            return {float(b) - float(a) for a, b in pairwise(first)} == {1}
+        measures = [cell for cell in first if is_value(cell) and not cell.isdecimal()]
+        return len(set(first)) == len(first) > 0 and not measures
+
+    def _present(self, cells: Sequence[str]) -> list[str]:
+        marks = self._hints.missing
+        return [cell for cell in map(str.strip, cells) if not (is_missing(cell) or cell in marks)]
+
+    def _numeric_cells(self, row: list[str]) -> list[str]:
+        return [row[j].strip() for j in self._numeric if j < len(row)]
+
+    def _precedes_data(self, row: list[str]) -> bool:
+        present = self._present(self._numeric_cells(row))
+        is_data = present and all(map(is_value, present)) and len(row) > self.width / 2
+        return not is_data or self.is_comment(row)
+
+    def _lacks_values(self, row: list[str]) -> bool:
+        cells = set(self._numeric_cells(row))
+        return bool(cells) and len(row) == self.width and cells <= MISSING_LABELS
+
+    def _is_units(self, row: list[str]) -> bool:
+        """One stray word could be a mistyped number, which must be reported instead."""
+        words = self._present(cells := self._numeric_cells(row))
+        if any(is_value(word) or (word[0].isdigit() and "/" not in word) for word in words):
+            return False
+        are_dashes = set(cells) - {""} == {"-"} and not self._hints.every_row
+        return len(words) > 1 or are_dashes or any(map(_UNIT.fullmatch, words))
+
+    def _is_title(self, row: list[str]) -> bool:
+        """Anything else that does not fit the data is a header, and the misfit gets reported."""
+        names = self._names(row)
+        is_prose = len(names) != self.width or ":" in "".join(row) or all(map(is_value, names))
+        is_lone = bool(row[0]) and sum(map(bool, row)) == 1 < sum(map(bool, self._run[0]))
+        return (is_prose and self.is_comment(row)) or is_lone or self._lacks_values(row)
+
+    def _counts_columns(self, rows: Sequence[list[str]]) -> bool:
+        """Whether numbers name the columns: wavelengths or years in even steps, or 0, 1, 2."""
+        if len(rows) < 2 or (self._hints.every_row and self._hints.names):
+            return False
+        if rows[0] == ["", *map(str, range(self.width - 1))] and rows[1][0]:
+            return True
+        if not (numbers := _even_steps(rows[0])) or any(map(_even_steps, rows[1:])):
+            return False
+        from_zero = numbers[0] == 0 and all("." in "".join(row) for row in rows[1:])
+        return from_zero or (min(numbers) >= 100 and not self._hints.every_row)
 
 
-def _numeric_columns(rows: list[list[str]], width: int) -> list[int]:
-    """Those that mostly hold numbers or dates, judged by the later rows."""
-    sample = rows[len(rows) // 2 :][-20:]
-    cells = [[r[j] for r in sample if j < len(r) and not is_missing(r[j])] for j in range(width)]
-    return [j for j in range(width) if 2 * sum(map(is_value, cells[j])) >= len(cells[j]) > 0]
-
-
-def _is_units(row: list[str], numeric: list[int]) -> bool:
-    """One stray word could be a mistyped number, which must be reported instead."""
-    cells = [row[j].strip() for j in numeric if j < len(row)]
-    words = [cell for cell in cells if not is_missing(cell)]
-    if any(map(is_value, cells)) or any(word[0].isdigit() and "/" not in word for word in words):
-        return False
-    return len(words) > 1 or set(cells) - {""} == {"-"} or any(map(_UNIT.fullmatch, words))
-
-
-def _is_title(row: list[str], data: list[list[str]], width: int) -> bool:
-    """Anything else that does not fit the data is a header, and the misfit gets reported."""
-    if not data or width == 1:
-        return False
-    is_comment = row[0].startswith("#") and (len(_tidy(row, width)) != width or ":" in "".join(row))
-    return is_comment or sum(map(bool, row)) == 1 < sum(map(bool, data[0]))
-
-
-def _counts_columns(row: list[str], below: list[list[str]]) -> bool:
-    """Whether numbers name the columns: wavelengths or years in even steps, or pandas's 0, 1, 2."""
-
-    def first_of_steps(cells: list[str]) -> int | None:
-        numbers = [cell.strip() for cell in cells if is_value(cell)]
-        if len(numbers) < 3 or not all(n.isdecimal() and len(n) < 6 for n in numbers):
-            return None
-        steps = {int(b) - int(a) for a, b in pairwise(numbers)}
-        return int(numbers[0]) if len(steps) == 1 and min(steps) > 0 else None
-
-    first = first_of_steps(row)
-    if first is None or not below or any(first_of_steps(cells) is not None for cells in below):
-        return False
-    return first >= 100 or (first == 0 and all("." in "".join(cells) for cells in below))
-
-
-def _tidy(header: list[str], width: int) -> list[str]:
-    """Without NumPy's leading "#", and with units that spaces have cut from their names."""
-    names = [re.sub(r"^# +", "", header[0]), *header[1:]]
-    if names[0] == "#" and len(names) > width:
-        del names[0]
-    for j in range(len(names) - 1, 0, -1):
-        if len(names) > width and names[j].startswith(("(", "[")):
-            names[j - 1] += " " + names.pop(j)
-    return names
-
-
-def _used_width(rows: list[list[str]]) -> int:
-    """The width without the empty cells that a closing separator leaves."""
-    return max(j + 1 for row in rows for j, cell in enumerate(row) if cell.strip())
-
-
-def _lines(rows: Sequence[Row]) -> list[int]:
-    return [line for line, _ in rows]
+def _even_steps(row: list[str]) -> list[float]:
+    numbers = [value for cell in row for value in values_of(cell)[:1]]
+    steps = {round(b - a, 6) for a, b in pairwise(numbers)}
+    return numbers if len(numbers) > 2 and len(steps) == 1 and 0 not in steps else []

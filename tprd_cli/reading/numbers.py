@@ -1,105 +1,119 @@
-"""A column of text as numbers, with either decimal mark."""
+"""A column as numbers. Text may have either decimal mark, thousands separators and a unit."""
 
-import math
 import re
 from collections import Counter
 from contextlib import suppress
+from numbers import Real
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tprd_cli.core.arrays import Array
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import NUMBER, TRUTHS, is_missing, number_pattern
-from tprd_cli.reading.conventions import Convention, cell_pattern
+from tprd_cli.reading.cells import TRUTHS, as_text
+from tprd_cli.reading.conventions import settle
 from tprd_cli.reading.table import Table
 
-_PATTERNS = {"point": number_pattern("."), "comma": number_pattern(",")}
-_EITHER = r"[^\w\n.,]{0,3}[1-9]\d{0,2}[.,]\d{3}(?:[^\w\n.,]{1,2})?"
-_DECIMAL_MARK = Convention(
-    "decimal mark",
-    proof=cell_pattern(
-        rf"(?=.*[.,])(?!{_EITHER}[^\S\n]*$)"
-        rf"(?:(?P<point>{_PATTERNS['point']})|(?P<comma>{_PATTERNS['comma']}))"
-    ),
-    doubt=cell_pattern(_EITHER),
-)
 _UNIT = re.compile("[%$€£¥]")
+_EITHER = re.compile(r"-?[1-9]\d?\d?[.,]\d{3}")
 
 
-def read_numbers(table: Table, column: int, advice: str = "") -> NDArray[np.float64]:
+def _pattern(point: str, group: str) -> re.Pattern[str]:
+    sign, currency = "[-+−–]", "[$€£¥]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group} \xa0\u202f\u2009'’]\d{{3}})+)"
+    fraction = rf"(?:{whole}[{point}]\d*|[{point}]\d+)"
+    digits = rf"(?:{fraction}(?:[eEdD]{sign}?\d+)?|{whole}(?:[eE]{sign}?\d+)?)"  # D is Fortran's.
+    return re.compile(rf"\s*(?:{sign}?{currency}?|{currency}{sign}){digits}\s?{_UNIT.pattern}?\s*")
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def is_number(cell: str) -> bool:
+    return bool(_PATTERNS["."].fullmatch(cell) or _PATTERNS[","].fullmatch(cell))
+
+
+def values_of(cell: str) -> list[float]:
+    """What a cell means under each decimal mark that can read it."""
+    return [_value(cell, mark) for mark, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
+
+
+def read_numbers(table: Table, column: int, advice: str = "") -> Array:
     """NaN stands for a missing cell. Any other cell that is no number is an error."""
-    cells = table.columns[column]
-    values = cells if cells.dtype.kind == "f" else _parse(table, column, advice)
-    return np.where(np.isfinite(values), values, np.nan)
+    values = plain_numbers(table, column)
+    values = _parse(table, column, advice) if values is None else values
+    marks = [value for mark in table.missing for value in values_of(mark)[:1]]
+    return np.where(np.isfinite(values) & ~np.isin(values, marks), values, np.nan)
 
 
-def _parse(table: Table, column: int, advice: str) -> NDArray[np.float64]:
-    cells = table.columns[column].tolist()
-    text = "".join(cells)
-    mark = _decimal_mark(table, column) if "." in text or "," in text else "point"
-    # Python's float reads nearly every cell; it must not see "1_2", or "1.234" meaning 1234.
-    foreign = "_" if mark == "point" else "_."
-    if not any(character in text for character in foreign):
+def plain_numbers(table: Table, column: int) -> Array | None:
+    """Nearly every column of numbers has types already, or is text that Python's float reads."""
+    if table.columns[column].dtype.kind in "biuf":
+        return table.columns[column].astype(float, copy=False)
+    with suppress(TypeError, ValueError):
+        text = "".join(cells := table.columns[column].tolist())
+        has_commas = ("." in text or "," in text) and _decimal_mark(table, column) == ","
+        if "_" in text or (has_commas and "." in text) or not re.search(r"\d", text):
+            return None  # Float would misread "1_2", and "1.234" where that means 1234.
+        cells = [cell.replace(",", ".") for cell in cells] if has_commas else cells
         with suppress(ValueError):
-            plain = cells if mark == "point" else [cell.replace(",", ".") for cell in cells]
-            return np.array(plain, dtype=float)
+            return np.fromiter(map(float, cells), float, len(cells))
+        return np.array(["nan" if cell in ("", "NA") else cell for cell in cells], dtype=float)
+    return None
 
-    pattern = re.compile(_PATTERNS[mark])
-    unit = _usual_unit(cells) if _UNIT.search(text) else ""
-    values = {}
-    for cell in dict.fromkeys(cells):
-        if is_missing(cell):
-            values[cell] = math.nan
-        elif digit := TRUTHS.get(cell.strip().lower()):
-            values[cell] = float(digit)
-        elif pattern.fullmatch(cell.strip()) and _unit(cell) == unit:
-            values[cell] = _value(cell, mark)
-        else:
-            like_the_rest = " written like the others" if NUMBER.fullmatch(cell.strip()) else ""
-            problem = f"is not a number{like_the_rest}. Fix the cell{advice}."
-            raise table.error(cells.index(cell), column, problem)
-    numbers = np.array([values[cell] for cell in cells])
+
+def _parse(table: Table, column: int, advice: str) -> Array:
+    cells, mark = table.columns[column].tolist(), _decimal_mark(table, column)
+    texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
+    units = Counter(map(_unit, filter(is_number, texts[:1000])))
+    unit = max(units, key=units.__getitem__, default="")
+
+    def value(cell: object) -> float:
+        if isinstance(cell, Real):
+            return float(cell)
+        text = as_text(cell)
+        if _PATTERNS[mark].fullmatch(text) and _unit(text) == unit:
+            return _value(text, mark)
+        if table.is_gap(text) or text.strip().lower() in TRUTHS:
+            return float(TRUTHS.get(text.strip().lower(), "nan"))
+        problem = f"is not a number{' written like the others' * is_number(text)}."
+        raise table.error(cells.index(cell), column, f"{problem} Fix the cell{advice}.")
+
+    values = {cell: value(cell) for cell in dict.fromkeys(cells)}
     if unit == "%" and ("percent", column) not in table.origin.conventions:
         table.origin.conventions["percent", column] = unit
-        row = int(np.isnan(numbers).argmin())
-        note(f"{table.cell(row, column)} is read as {numbers[row]:g}.")
-    return numbers
+        first = next(filter(is_number, texts))
+        note(f"{table.cell(cells.index(first), column)} is read as {values[first]:g}.")
+    return np.array([values[cell] for cell in cells])
+
+
+def _marks(cell: str) -> list[str]:
+    if _EITHER.fullmatch(cell):  # The common case, told faster.
+        return [".", ","]
+    return [m for m in ".," if _PATTERNS[m].fullmatch(cell)] if "." in cell or "," in cell else []
 
 
 def _decimal_mark(table: Table, column: int) -> str:
-    if mark := _DECIMAL_MARK.settle(table, column):
-        return mark
-    row = _DECIMAL_MARK.doubtful_row(table.columns[column])
+    mark, row = settle(table, column, _marks)
     if row is None:
-        return "point"
-    cell = table.columns[column][row].strip()
-    whole, fraction = re.findall(r"\d+", cell)
+        return mark or "."
+    cell = table.columns[column][row]
+    whole, fraction = re.findall(r"\d+", cell)[:2]
     # Spreadsheets separate cells by semicolons where the comma is the decimal mark.
-    mark = "comma" if table.origin.separator == ";" else "point"
-    if mark != ("comma" if "," in cell else "point"):
-        raise table.error(
-            row,
-            column,
-            f"could mean {whole}{fraction} or {whole}.{fraction}, and no other cell tells. "
-            "Remove the thousands separators, or give this number a fourth decimal.",
-        )
-    if mark == "comma":
+    mark = "," if table.origin.separator == ";" else "."
+    if mark not in cell:
+        problem = f"could mean {whole}{fraction} or {whole}.{fraction}, and no other cell tells."
+        advice = "Remove the thousands separators, or give this number a fourth decimal."
+        raise table.error(row, column, f"{problem} {advice}")
+    if mark == ",":
         note(f"{table.cell(row, column)} is read as {whole}.{fraction}.")
-    table.origin.conventions[_DECIMAL_MARK.name, column] = mark
+    table.origin.conventions[_marks.__name__, column] = mark
     return mark
 
 
 def _value(cell: str, mark: str) -> float:
-    text = re.sub("[−–]", "-", cell)
-    text = text.replace(".", "").replace(",", ".") if mark == "comma" else text
-    sign = -1 if re.match(r"[^\d.]*-", text) else 1
-    magnitude = float(re.sub(r"^\D*?(?=[\d.])|[^\d.eE+-]", "", text))
-    return sign * magnitude / (100 if "%" in cell else 1)
+    plain = cell.translate(str.maketrans(f"−–dD{mark}", "--ee.", ",.".replace(mark, "")))
+    return float(re.sub(r"[^\d.eE+-]", "", plain)) / (100 if "%" in cell else 1)
 
 
 def _unit(cell: str) -> str:
     return "".join(_UNIT.findall(cell))
-
-
-def _usual_unit(cells: list[str]) -> str:
-    return Counter(_unit(cell) for cell in cells if not is_missing(cell)).most_common(1)[0][0]

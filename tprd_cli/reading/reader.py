@@ -1,150 +1,112 @@
 """The one reader of users' tables: text files, pipes and workbooks, batch by batch."""
 
-import csv
 import io
-import os
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import is_value
-from tprd_cli.reading.layout import Row, find_layout, find_separator, split, without_totals
-from tprd_cli.reading.table import (
-    Origin,
-    Table,
-    check_size,
-    column_names,
-    concatenate,
-    counted,
-    listed,
-)
-from tprd_cli.reading.workbooks import WORKBOOKS, sheet_rows
+from tprd_cli.reading.cells import as_text
+from tprd_cli.reading.layout import Hints, Layout, Row, is_value
+from tprd_cli.reading.numbers import plain_numbers
+from tprd_cli.reading.rows import aligned, note_skipped, text_rows, without_summaries
+from tprd_cli.reading.table import Origin, Table, check_size, column_names, concatenate
+from tprd_cli.reading.workbooks import WORKBOOKS, read_sheet
 
-_HEAD = 200  # lines that show the layout
+_HEAD = 1000  # lines that show the layout
 _BATCH_CELLS = 100_000
 
 
-def read_table(path: str | os.PathLike[str], *, expected: Collection[str] = ()) -> Table:
-    return concatenate(read_batches(path, expected=expected))
+def read_table(path: str | Path, hints: Hints = Hints(), name: str = "") -> Table:
+    """Numbers are parsed batch by batch, because their text takes eight times the memory."""
+    parts, rows = list[Table](), 0
+    for batch in read_batches(path, None, hints, name):
+        foreseen, rows = 0, rows + len(batch)
+        if len(parts) == 1 and batch.origin.separator and Path(path).is_file():
+            with Path(path).open("rb") as file:
+                foreseen = sum(1 for _ in file) - int(parts[0].lines[0]) + 1
+        check_size(batch.origin.name, max(rows, foreseen), len(batch.names))
+        columns, labels = dict[str, Any](batch.frame), set(map(batch.index, hints.categories))
+        for j, key in enumerate(batch.names):
+            if j not in labels and (values := plain_numbers(batch, j)) is not None:
+                columns[key] = values
+        parts.append(Table(batch.origin, pd.DataFrame(columns, batch.frame.index)))
+    return concatenate(parts)
 
 
 def read_batches(
-    path: str | os.PathLike[str],
-    size: int | None = None,
-    *,
-    expected: Collection[str] = (),
-    name: str | None = None,
+    path: str | Path, size: int | None = None, hints: Hints = Hints(), name: str = ""
 ) -> Iterator[Table]:
-    """At least one batch, each of `size` rows but the last. The path "-" is standard input.
-
-    `expected` are column names that help to find the header.
-    """
+    """At least one batch, each of `size` rows but the last. The path "-" is standard input."""
     origin = Origin(name or ("standard input" if path == "-" else str(path)))
-    is_file = path != "-" and Path(path).is_file()
-    if is_file:
-        origin.reread = partial(read_batches, path, expected=expected)
+    if is_file := path != "-" and Path(path).is_file():
+        origin.reread = partial(read_batches, path, hints=hints)
+    first = hints.header_line or 1
+    if Path(path).suffix.lower() in WORKBOOKS:
+        sheet = read_sheet(Path(path), hints.names).loc[first:]
+        texts = ((line, list(map(as_text, cells))) for line, *cells in sheet.itertuples())
+        for batch in _batches(texts, _HEAD, origin, size, hints):
+            typed = sheet.loc[batch.lines].iloc[:, : len(batch.names)]
+            yield Table(origin, typed.set_axis(batch.names, axis=1))
+        return
     # A slow pipe must not keep its first batch waiting.
     look_ahead = _HEAD if is_file or size is None else min(_HEAD, max(size + 1, 6))
-
     with ExitStack() as stack:
-        if Path(path).suffix.lower() in WORKBOOKS:
-            rows = sheet_rows(path, expected)
-        else:
-            binary = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-            text = io.TextIOWrapper(binary, encoding="utf-8-sig", newline="")
-            stack.callback(lambda: text.closed or text.detach())
-            rows = _text_rows(text, origin, look_ahead)
-            if is_file:
-                origin.count_lines = partial(_count_lines, Path(path))
-        rows = (row for row in rows if "".join(row[1]).strip())
-        yield from _batches(rows, origin, size, look_ahead, expected)
-
-
-def _count_lines(path: Path) -> int:
-    with path.open("rb") as file:
-        return sum(chunk.count(b"\n") for chunk in iter(partial(file.read, 1 << 20), b""))
-
-
-def _text_rows(text: Iterator[str], origin: Origin, look_ahead: int) -> Iterator[Row]:
-    line = 1
-    try:
-        head = list(islice(text, look_ahead))
-        origin.separator = find_separator(head)
-        reader = split(chain(head, text), origin.separator)
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except UnicodeDecodeError:
-        raise InputError(f"{origin.name} is not UTF-8 text; save it as CSV in UTF-8.") from None
-    except csv.Error as error:
-        raise InputError(
-            f"{origin.name}, line {line}: cannot be split into cells ({error}); "
-            "check its quotation marks."
-        ) from None
+        binary = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+        text = io.TextIOWrapper(binary, hints.encoding or "utf-8", newline="")
+        stack.callback(lambda: text.closed or text.detach())
+        try:
+            lines = islice(text, first - 1, first - 1 + look_ahead)
+            head = [line.removeprefix("\N{BYTE ORDER MARK}") for line in lines]
+            rows = text_rows(head, text, origin, first)
+            yield from _batches(rows, look_ahead, origin, size, hints)
+        except UnicodeError:
+            advice = "name its encoding, such as --encoding cp1252 or --encoding utf-16"
+            raise InputError(f"{origin.name} is not {text.encoding} text; {advice}.") from None
 
 
 def _batches(
-    rows: Iterator[Row],
-    origin: Origin,
-    size: int | None,
-    look_ahead: int,
-    expected: Collection[str],
+    rows: Iterator[Row], look_ahead: int, origin: Origin, size: int | None, hints: Hints
 ) -> Iterator[Table]:
     head = list(islice(rows, look_ahead))
-    if not head:
-        raise InputError(f"{origin.name} is empty.")
-    layout = find_layout(head, expected)
-    check_size(origin.name, len(head), layout.width)
-    origin.has_header = layout.header is not None
-    names = column_names(layout.header or [""] * layout.width)
-    if layout.skipped:
-        lines = f"line{'s' * (len(layout.skipped) > 1)} {listed(layout.skipped)}"
-        note(f"Skipped {lines} of {origin.name}: text above the data.")
-    if any(map(is_value, layout.header or ())):
-        line = head[layout.start - 1][0]
-        note(f"Numbers are among the column names of {origin.name}; data follow line {line}.")
+    filled = [row for row in head if "".join(row[1]).strip()]
+    if hints.header_line and (not filled or filled[0][0] != hints.header_line):
+        raise InputError(f"{origin.name} has no names on line {hints.header_line}.")
+    if not filled:
+        raise InputError(f"{origin.name} {'needs --header-line' if any(rows) else 'is empty'}.")
+    layout = Layout(filled, hints, origin.separator)
+    check_size(origin.name, len(filled), layout.width)
+    header = (layout.header or [""] * layout.width)[: layout.width]
+    origin.has_header = bool(layout.header)
+    origin.has_row_names = origin.has_header and header[0].strip() in ("", "Unnamed: 0")
+    line = layout.header_line
+    note_skipped([n for n in layout.above if n != line], origin, "text above the data")
+    if any(map(is_value, header)) and not hints.header_line:
+        note(f"Took line {line} of {origin.name} for names; if it is data, give --header-line 0.")
 
-    data = _aligned(chain(head[layout.start :], rows), origin, len(names))
-    data = without_totals(data)
-    size = size or _BATCH_CELLS // len(names)
-    batch = _collect(islice(data, size), origin, names)
-    if not len(batch):
+    end = max(layout.above, default=0)
+    data = aligned(chain((r for r in head if r[0] > end), rows), layout, origin, hints.every_row)
+    data = data if hints.every_row else without_summaries(data, layout.width, origin)
+    size, names = size or max(1000, _BATCH_CELLS // layout.width), column_names(header)
+    if not len(frame := _frame(islice(data, size), names)):
         raise InputError(f"{origin.name} has no rows of data.")
-    while len(batch):
-        yield batch
-        batch = _collect(islice(data, size), origin, names)
+    while len(frame):
+        yield Table(origin, frame)
+        frame = _frame(islice(data, size), names)
 
 
-def _collect(rows: Iterable[Row], origin: Origin, names: list[str]) -> Table:
-    lines: list[int] = []
-    cells: list[str] = []  # Flat: a list per row would keep the garbage collector busy.
+def _frame(rows: Iterable[Row], names: list[str]) -> pd.DataFrame:
+    lines, cells = list[int](), list[str]()  # A list per row would keep the garbage collector busy.
     for line, row in rows:
         lines.append(line)
         cells += row
-    columns = np.array(cells, dtype=object).reshape(-1, len(names)).T
-    return Table(origin, names, list(columns), np.array(lines))
-
-
-def _aligned(rows: Iterable[Row], origin: Origin, width: int) -> Iterator[Row]:
-    """Rows of one width, without comments. A row that ends early has empty last cells."""
-    for row in rows:
-        line, cells = row
-        if len(cells) == width:
-            yield row
-        elif cells[0].startswith(("#", "```")) and (len(cells) == 1 or cells[0][1:2] in ("", " ")):
-            continue
-        # Where spaces separate cells, nothing shows which cell of a short row is absent.
-        elif "".join(cells[width:]).strip() or (origin.separator == " " and len(cells) < width):
-            raise InputError(
-                f"{origin.name}, line {line}: {counted(len(cells), 'cell')} in a table of "
-                f"{counted(width, 'column')}; look for a stray or missing separator."
-            )
-        else:
-            yield line, (cells + [""] * width)[:width]
+    matrix = np.fromiter(cells, object, len(cells)).reshape(-1, len(names))
+    return pd.DataFrame(matrix, np.array(lines, dtype=int), names, dtype=object, copy=False)

@@ -1,19 +1,19 @@
-"""Rows of a user's table, with enough of their origin to name any cell in a message."""
+"""A data frame, with enough of its origin to name any cell in a message."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from tprd_cli.errors import InputError
-from tprd_cli.reading.cells import canonical, quoted
+from tprd_cli.reading.cells import as_text, canonical, is_missing, quoted
 
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
-
-Cells = NDArray[Any]
 
 
 @dataclass
@@ -22,33 +22,42 @@ class Origin:
 
     name: str
     has_header: bool = True
-    separator: str | None = None  # None where cells have types: workbooks, frames and arrays
     row_word: str = "line"
-    categories: frozenset[int] = frozenset()  # columns declared to hold labels
-    reread: Callable[[], Iterable["Table"]] = tuple  # a pipe cannot be read again
-    count_lines: Callable[[], int] = int  # 0 where that cannot be known in advance
+    separator: str | None = None  # None where cells have types: workbooks, frames and arrays
+    has_row_names: bool = False  # The header leaves the first column unnamed.
+    reread: Callable[[], Iterable["Table"]] = tuple  # A pipe cannot be read again.
     # What conventions.py has settled, for one column or (None) for the whole file.
     conventions: dict[tuple[str, int | None], str | None] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """A whole table or one batch of it. A column holds floats, or text as it was written."""
+    """A whole table or one batch of it. The frame's index holds the line numbers."""
 
     origin: Origin
-    names: Sequence[str]
-    columns: Sequence[Cells] | NDArray[np.float64]  # a matrix if all are floats
-    lines: NDArray[np.int64]
+    frame: pd.DataFrame
+    missing: Collection[str] = ()  # the user's own marks for a gap
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.frame)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.frame.columns.tolist()
+
+    @cached_property
+    def columns(self) -> list[NDArray[Any]]:
+        return [column.to_numpy() for _, column in self.frame.items()]
+
+    @property
+    def lines(self) -> NDArray[np.int64]:
+        return self.frame.index.to_numpy()
 
     def take(self, rows: slice | NDArray[Any]) -> "Table":
-        return replace(self, columns=[c[rows] for c in self.columns], lines=self.lines[rows])
+        return replace(self, frame=self.frame.iloc[rows])
 
-    def named(self, header: Sequence[str]) -> "Table":
-        origin = replace(self.origin, has_header=True)
-        return replace(self, origin=origin, names=column_names(header))
+    def marking(self, missing: Collection[str]) -> "Table":
+        return replace(self, missing=missing) if missing else self
 
     def index(self, name: str) -> int:
         """The column of that name. Without a header, "3" also means the third."""
@@ -64,32 +73,27 @@ class Table:
             )
         return found[0]
 
+    def is_gap(self, cell: object) -> bool:
+        """Among numbers or dates. A "#" starts a spreadsheet's error, or a commented-out row."""
+        text = as_text(cell).strip()
+        return is_missing(text) or text in self.missing or text.startswith("#")
+
     def cell(self, row: int, column: int) -> str:
         """A cell's place and content, as the subject of a sentence."""
         place = f"{self.origin.name}, {self.origin.row_word} {self.lines[row]}"
-        cell = quoted(str(self.columns[column][row]))
+        cell = quoted(as_text(self.columns[column][row]))
         return f"{place}, column {quoted(self.names[column])}: {cell}"
 
     def error(self, row: int, column: int, problem: str) -> InputError:
+        has_words_only = all(as_text(cell)[:1].isalpha() for cell in self.frame.iloc[row])
+        if has_words_only and self.origin.row_word == "line":
+            problem += " If the table starts further down, give its --header-line."
         return InputError(f"{self.cell(row, column)} {problem}")
 
 
 def concatenate(batches: Iterable[Table]) -> Table:
-    """Batches from one reader as one table, with their text stored compactly."""
-    parts: list[Table] = []
-    rows = 0
-    for batch in batches:
-        rows += len(batch)
-        foreseen = 0 if parts else batch.origin.count_lines() - int(batch.lines[0]) + 1
-        check_size(batch.origin.name, max(rows, foreseen), len(batch.names))
-        compact = [c.astype("T") if c.dtype == object else c for c in batch.columns]
-        parts.append(replace(batch, columns=compact))
-    columns = zip(*(part.columns for part in parts), strict=True)
-    return replace(
-        parts[0],
-        columns=[np.concatenate(pieces) for pieces in columns],
-        lines=np.concatenate([part.lines for part in parts]),
-    )
+    parts = list(batches)
+    return replace(parts[0], frame=pd.concat([part.frame for part in parts]))
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

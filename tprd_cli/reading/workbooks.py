@@ -1,42 +1,45 @@
-"""The rows of a spreadsheet, as the text that a CSV export would hold."""
+"""The sheet of a workbook that holds the table, with its cells' own types."""
 
-import os
-from collections.abc import Collection, Iterator
-from datetime import timedelta
+from collections.abc import Collection
+from datetime import date
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
+import python_calamine as calamine
 
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
 from tprd_cli.reading.cells import canonical, quoted
-from tprd_cli.reading.layout import Row
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_SHOWN = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
 
 
-def sheet_rows(path: str | os.PathLike[str], expected: Collection[str]) -> Iterator[Row]:
+def read_sheet(path: Path, expected: Collection[str]) -> pd.DataFrame:
     """The first visible sheet with the `expected` names and with numbers, under its row numbers."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
+    merges = path.suffix.lower() != ".ods"  # Calamine cannot tell them there.
     try:
-        with Path(path).open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
-        visible = [s for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (workbook.get_sheet_by_name(s.name, load_merged_cells=True) for s in visible)
+        with path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        names = [
+            sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == _SHOWN
+        ]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
         filled = [sheet for sheet in sheets if sheet.height]
-    except CalamineError as error:
+    except calamine.CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook ({error}).") from None
     sheet = max(filled, key=lambda sheet: _merit(sheet, expected), default=None)
     if sheet is None or sheet.start is None:
-        return
+        return pd.DataFrame()
     if len(filled) > 1:
         note(f"Of the sheets in {path}, only {quoted(sheet.name)} was read.")
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         for row in rows[top + 1 : bottom + 1]:  # A cell merged downwards holds for all its rows.
             row[left : left + 1] = rows[top][left : left + 1]
-    for line, cells in enumerate(rows, start=1):
-        yield line, [_text(cell) for cell in cells[sheet.start[1] :]]
+    columns = map(_past_midnight, list(zip(*rows, strict=True))[sheet.start[1] :])
+    return pd.DataFrame(dict(enumerate(columns)), range(1, len(rows) + 1), dtype=object)
 
 
 def _merit(sheet: Any, expected: Collection[str]) -> tuple[int, bool]:
@@ -46,7 +49,8 @@ def _merit(sheet: Any, expected: Collection[str]) -> tuple[int, bool]:
     return len(names & set(map(canonical, expected))), has_numbers
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, timedelta):
-        cell = cell.total_seconds()
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _past_midnight(cells: tuple[Any, ...]) -> list[Any]:
+    """Times of day that pass 24:00 arrive as dates in 1900, where Excel starts to count."""
+    is_clock = all(cell.year == 1900 for cell in cells if isinstance(cell, date))
+    shift = date(1970, 1, 1) - date(1899, 12, 31)
+    return [cell + shift if is_clock and isinstance(cell, date) else cell for cell in cells]

@@ -1,11 +1,13 @@
 """Predictions as CSV, beside the cells that they are for."""
 
+import pandas as pd
+
 from tprd_cli.core.prediction import Prediction
-from tprd_cli.reading.cells import canonical
+from tprd_cli.reading.cells import as_text, canonical
 from tprd_cli.reading.table import Table
 from tprd_cli.report.formats import csv_text
 
-RESULTS = ["mean", "sd", "lower", "upper", "curve_sd"]
+RESULTS = ["mean", "sd", "lower", "upper", "curve_sd", "median"]
 
 
 def result_names(table: Table) -> list[str]:
@@ -19,11 +21,8 @@ def result_names(table: Table) -> list[str]:
 
 
 def prediction_csv(table: Table, prediction: Prediction, level: float, *, header: bool) -> str:
-    import pandas as pd
-
-    results = [prediction.mean, prediction.sd, *prediction.interval(level), prediction.curve_sd]
-    names, columns = [*table.names, *result_names(table)], [*table.columns, *results]
-    frame = pd.DataFrame(
-        {name: pd.Series(c, dtype=c.dtype) for name, c in zip(names, columns, strict=True)}
-    )
-    return csv_text(frame, header=header)
+    results = [prediction.mean, prediction.sd, *prediction.interval(level)]
+    results += [prediction.curve_sd, prediction.median]
+    cells = table.frame if table.origin.separator else table.frame.map(as_text)
+    frame = pd.DataFrame(dict(zip(result_names(table), results, strict=True)), cells.index)
+    return csv_text(pd.concat([cells, frame], axis=1), header=header)

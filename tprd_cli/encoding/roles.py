@@ -1,0 +1,63 @@
+"""What the user says of a table, so as not to edit the file."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tprd_cli.errors import SettingError
+from tprd_cli.reading.cells import as_text, quoted
+from tprd_cli.reading.layout import Hints
+from tprd_cli.reading.table import Table
+
+
+@dataclass(frozen=True)
+class Roles:
+    """One field for each option. By default the target is last, and the rest are inputs.
+
+    `graded` reads labels as 1, 2, 3 in alphabetical order, as the paper does with Servo's letters.
+    """
+
+    target: str | None = None
+    drop: Collection[str] = ()
+    inputs: Collection[str] = ()
+    category: Collection[str] = ()
+    missing: Collection[str] = ()
+    header_line: int | None = None
+    encoding: str | None = None
+    graded: bool = False
+
+    @classmethod
+    def of(cls, target: str | None, **keywords: object) -> "Roles":
+        """From Python's keywords, each of which takes one value or several."""
+        fields: dict[str, Any] = {}
+        for name, given in keywords.items():
+            values = (
+                given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+            )
+            fields[name] = [as_text(value) for value in values if value is not None]
+        return cls(target, **fields)
+
+    @property
+    def names(self) -> list[str]:
+        """Columns that the table must have, which helps to find its header."""
+        return [*self.drop, *self.inputs, *self.category, *filter(None, [self.target])]
+
+    @property
+    def hints(self) -> Hints:
+        return Hints(self.names, self.category, self.missing, self.header_line, self.encoding)
+
+    def positions(self, table: Table) -> tuple[int, list[int]]:
+        """Where the target and the inputs are."""
+        dropped, chosen, labelled = (
+            set(map(table.index, names)) for names in (self.drop, self.inputs, self.category)
+        )
+        kept = [j for j in range(len(table.names)) if j not in dropped]
+        free = [j for j in kept if j not in chosen | labelled] or kept or [0]
+        at = free[-1] if self.target is None else table.index(self.target)
+        for columns, role in ((dropped, "dropped"), (chosen, "an input"), (labelled, "a category")):
+            if at in columns:
+                raise SettingError(f"The target {quoted(table.names[at])} cannot be {role}.")
+        inputs = [j for j in kept if j != at and (j in chosen or not chosen)]
+        for j in sorted((chosen | labelled).difference(inputs)):
+            raise SettingError(f"Column {quoted(table.names[j])} is both asked for and left out.")
+        return at, inputs
