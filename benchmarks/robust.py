@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from tprd_cli.core.robust import agreement
 
 import tprd_cli
-from tprd_cli.core.robust import agreement
 from tprd_cli.core.settings import Settings
 from tprd_cli.datasets.loading import load_arrays
 from tprd_cli.evaluation.grid import Grid

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -49,6 +49,8 @@ class Model:
 
     def predict_table(self, table: Table, remarks: Remarks) -> Prediction:
         X, complete = self.encoding.encode(table, remarks)
+        if isinstance(self.predictor, Fit):
+            remarks.beyond(self.encoding.names, self.predictor.beyond(X))
         # The predictor is spared an empty array.
         prediction = self.predictor.predict(X if len(X) else np.zeros((1, X.shape[1])))
         return prediction.take(np.where(complete, np.cumsum(complete) - 1, -1))
@@ -143,6 +145,8 @@ def fit(
     drop: str | Iterable[str] = (),
     category: str | Iterable[str] = (),
     missing: object = (),
+    time: str | None = None,
+    period: str | float | None = None,
     model: str | None = None,
     nu: float | Literal["auto"] | None = None,
     kernel: str | None = None,
@@ -160,6 +164,7 @@ def fit(
         y: (rows,), or the name of a column of X.
         inputs, drop, category: the name of a column of X, or several.
         missing: a value that marks a gap, like -999, or several.
+        time, period: the column that is time, if it is no date; a season's length, like "7d".
 
     Warns:
         DataWarning: for each column, and for the rows, that were left out.
@@ -175,7 +180,7 @@ def fit(
     with notes.as_warnings():
         table, target = (as_table(X), y) if isinstance(y, str) else (as_table(X, y), None)
         roles = Roles.of(target, inputs=inputs, drop=drop, category=category, missing=missing)
-        return learn(prepare(table, roles), settings)
+        return learn(prepare(table, replace(roles, time=time, period=period)), settings)
 
 
 def learn(
@@ -190,7 +195,15 @@ def learn(
         test = TestRows(split.test_rows, X[split.test_rows], y[split.test_rows], units.spread)
         X, y, lines = X[split.rows], split.y, lines[split.rows]
     settings = settings.with_inputs_numbered(encoding.number_of)
-    fitted = fitting.fit(X, y, settings, groups=encoding.groups, target=units, on_step=on_step)
+    fitted = fitting.fit(
+        X,
+        y,
+        settings,
+        groups=encoding.groups,
+        target=units,
+        timeline=training.timeline,
+        on_step=on_step,
+    )
     notes.note(*fit_notes(fitted))
     return FittedModel.of(Assessment(fitted, encoding, training.source, lines, test))
 

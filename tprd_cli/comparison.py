@@ -1,4 +1,4 @@
-"""Models and kernels on the same random splits of one table."""
+"""Models and kernels on the same splits of one table."""
 
 import math
 import time
@@ -15,6 +15,7 @@ from tprd_cli.core.scores import Score
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.units import TargetUnits
 from tprd_cli.encoding.training import Training
+from tprd_cli.errors import SettingError
 from tprd_cli.evaluation.grid import Grid, Record
 from tprd_cli.evaluation.ranking import ranking
 from tprd_cli.evaluation.splits import Holdout
@@ -25,13 +26,19 @@ from tprd_cli.reading.table import listed
 class Comparison:
     training: Training
     holdout: Holdout
+    forecast: bool = False
 
     def run(self, choices: Sequence[Settings], splits: int, grid: Grid) -> list[Record]:
         """One record for each of the settings, the best first. Seeds count up from their own."""
+        holdouts, timeline = [self.holdout] * splits, self.training.timeline
+        if self.forecast:
+            if not timeline:
+                raise SettingError("--forecast needs a column of dates, or --time to name another.")
+            holdouts = self.holdout.stretches(self.training.X[:, timeline.column], splits)
         trusted = self._trusted_rows(choices[0].seed)
         jobs = [
-            partial(self._trial, trusted, replace(settings, seed=settings.seed + i))
-            for i in range(splits)
+            partial(self._trial, trusted, holdout, replace(settings, seed=settings.seed + i))
+            for i, holdout in enumerate(holdouts)
             for settings in choices
         ]
         # A split whose test rows are all suspect has no scores.
@@ -48,10 +55,10 @@ class Comparison:
             notes.note(f"Suspect rows are never scored; their lines: {lines}.")
         return ~suspect
 
-    def _trial(self, trusted: Mask, settings: Settings) -> list[Record]:
+    def _trial(self, trusted: Mask, holdout: Holdout, settings: Settings) -> list[Record]:
         start = time.thread_time()
         with notes.sent_to(None):
-            model = api.learn(self.training, settings, self.holdout)
+            model = api.learn(self.training, settings, holdout)
         test, prediction = model.assessment.test, model.assessment.prediction
         seconds = time.thread_time() - start
         assert test

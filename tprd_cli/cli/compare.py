@@ -1,6 +1,7 @@
 """`tprd compare`: rank models and kernels on one table."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,10 @@ from tprd_cli.report.formats import RENDERERS
 
 def _several(name: str, default: str) -> options.Decorator:
     def split(context: click.Context, option: click.Parameter, given: tuple[str]) -> list[str]:
-        return list(dict.fromkeys(word.strip() for word in ",".join(given).lower().split(",")))
+        words = re.split(
+            r",(?![^(]*\))", ",".join(given).lower()
+        )  # Not within a kernel's brackets.
+        return list(dict.fromkeys(word.strip() for word in words))
 
     return click.option(
         f"--{name}",
@@ -42,7 +46,7 @@ def _several(name: str, default: str) -> options.Decorator:
 
 @click.command()
 @options.data
-@table_options.learning
+@table_options.fitting
 @_several("model", "auto,gpr,tprd,robust")
 @_several("kernel", "linear,dse-ard,matern52-ard")
 @options.nu
@@ -53,7 +57,12 @@ def _several(name: str, default: str) -> options.Decorator:
     type=click.IntRange(2, 1000),
     default=10,
     show_default=True,
-    help="How many random splits.",
+    help="How many splits.",
+)
+@click.option(
+    "--forecast",
+    is_flag=True,
+    help="Split by time: test on stretches at the end, each predicted from the rows before it.",
 )
 @options.test_fraction
 @options.outliers
@@ -69,6 +78,7 @@ def compare(
     models: list[str],
     kernels: list[str],
     splits: int,
+    forecast: bool,
     test_fraction: float | None,
     outliers: float,
     save: tuple[str, ...],
@@ -87,6 +97,7 @@ def compare(
     Examples:
       tprd compare runs.csv --target yield
       tprd compare servo --model gpr,tprd,robust --kernel dse --outliers 0.05
+      tprd compare sales.csv --forecast --splits 4
       tprd compare concrete --splits 30 --save ranking.tex
     """
     named = click.get_current_context().get_parameter_source("kernels") != ParameterSource.DEFAULT
@@ -108,14 +119,14 @@ def compare(
     training = prepare(read_whole(data, roles.hints), roles)
     if training.y.min() == training.y.max():
         raise InputError(f"The target of {data} is constant, so there is nothing to compare.")
-    comparison = Comparison(training, holdout)
+    comparison = Comparison(training, holdout, forecast)
     ranked = comparison.run(choices, splits, Grid(jobs, scheduler, options.progress))
 
     if any(row["solver"] == "approximate" for row in ranked):
         note("Used the approximate solver.")
     if unconverged := sum(row["unconverged"] for row in ranked):
-        note(f"{unconverged} of {splits * len(ranked)} fits did not converge.")
-    table = ranking_table(ranked, training.source, training.encoding.target)
+        note(f"{unconverged} of {ranked[0]['splits'] * len(ranked)} fits did not converge.")
+    table = ranking_table(ranked, training.source, training.encoding.target, forecast)
     for path in save:
         write_text(path, RENDERERS[Path(path).suffix.lower()](table))
     options.write(json.dumps({"ranking": ranked}) + "\n" if as_json else table.text())

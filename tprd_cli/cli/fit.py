@@ -22,7 +22,7 @@ from tprd_cli.report.summary import fit_summary, paper_summary
 
 @click.command()
 @options.data
-@table_options.learning
+@table_options.fitting
 @options.model
 @options.nu
 @options.kernel

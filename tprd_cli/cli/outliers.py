@@ -20,7 +20,7 @@ from tprd_cli.report.summary import outlier_summary, outlier_table
 
 @click.command()
 @options.data
-@table_options.learning
+@table_options.fitting
 @options.kernel
 @options.solver
 @options.seed

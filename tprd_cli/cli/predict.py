@@ -52,6 +52,7 @@ def predict(model_file: str, file: str, level: float, roles: Roles) -> None:
             options.write(prediction_csv(table, prediction, level, header=number == 0))
             advance(len(table))
     remarks.report("Left the results empty in")
+    remarks.report_beyond()
 
 
 def _note_names(model: Model, table: Table) -> None:

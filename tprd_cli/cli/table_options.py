@@ -42,6 +42,13 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "help": "Take a column's cells for labels, as they are written; repeatable.",
     },
 }
+_TIME: dict[str, dict[str, Any]] = {
+    "time": {"metavar": "COL", "help": "The column that is time.  [default: the first date]"},
+    "period": {
+        "metavar": "P",
+        "help": "A season's length: 7d, 1y, or a number in the column's units.  [default: found]",
+    },
+}
 _READING: dict[str, dict[str, Any]] = {
     "missing": {
         "metavar": "VALUE",
@@ -77,5 +84,6 @@ def _as_roles(fields: dict[str, dict[str, Any]]) -> Decorator:
     return decorate
 
 
-learning = _as_roles(_COLUMNS | _READING)
+fitting = _as_roles(_COLUMNS | _TIME | _READING)
+learning = _as_roles(_COLUMNS | _READING)  # for a stream, which has no seasons
 reading = _as_roles(_READING)  # for a command whose model knows the columns

@@ -41,6 +41,19 @@ class Candidate:
     def posterior(self) -> Posterior:
         return self.problem.posterior(self.theta)
 
+    @property
+    def seasons(self) -> list[tuple[int, float]]:
+        """The column and the length, in its units, of each of the kernel's periods."""
+        spreads = np.broadcast_to(self.inputs.standardiser.spread, self.problem.rows.X.shape[1])
+        pairs = zip(
+            self.process.kernel.period_columns.tolist(), self.process.kernel_theta, strict=True
+        )
+        return [
+            (column, float(np.exp(ln_period) * spreads[column]))
+            for column, ln_period in pairs
+            if column >= 0 and column not in self.inputs.transforms
+        ]
+
     def with_errors(self, errors: ErrorModel) -> "Candidate":
         other = replace(self, errors=errors)
         vars(other)["posterior"] = self.posterior  # It does not depend on them.

@@ -12,6 +12,7 @@ from tprd_cli.core.candidate import Candidate
 from tprd_cli.core.likelihoods import Gaussian, StudentT
 from tprd_cli.core.prediction import UNBOUNDED, Prediction
 from tprd_cli.core.settings import Settings
+from tprd_cli.core.timeline import Timeline
 from tprd_cli.core.units import TargetUnits
 
 SAMPLE = 200  # rows on which the noise and the relevance are averaged
@@ -52,6 +53,7 @@ class Fit:
     groups: Indices
     places: Indices
     mixture: Mixture
+    timeline: Timeline | None = None
 
     @property
     def leader(self) -> Candidate:
@@ -60,6 +62,16 @@ class Fit:
     def predict(self, X: Array) -> Prediction:
         components = [candidate.predict(X) for candidate in self.mixture.candidates]
         return Prediction(components, self.mixture.weights, self.mixture.bounds)
+
+    def beyond(self, X: Array) -> Mask:
+        """For each row and input, whether it lies outside the range of the training rows."""
+        low, high = self._extent
+        outside: Mask = ((low > X) | (high < X)) & (np.bincount(self.groups)[self.groups] == 1)
+        return outside[:, np.unique(self.groups, return_index=True)[1]]
+
+    @cached_property
+    def _extent(self) -> tuple[Array, Array]:
+        return self.X.min(axis=0), self.X.max(axis=0)
 
     @cached_property
     def leave_one_out(self) -> Prediction:
@@ -76,6 +88,12 @@ class Fit:
             if probability is None
             else probability[self.places] > 0.5
         )
+
+    @property
+    def seasons(self) -> list[tuple[int, float]]:
+        """The column and the length, in its units, of each period that the data repeat."""
+        found = self.leader.seasons
+        return sorted((j, period) for j, period in found if period < np.ptp(self.X[:, j]))
 
     @property
     def is_constant(self) -> bool:

@@ -19,7 +19,7 @@ from tprd_cli.core.search.starts import RESTARTS
 from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.task import Task
 from tprd_cli.core.units import InputUnits, TargetUnits
-from tprd_cli.errors import InputError
+from tprd_cli.errors import InputError, SettingError
 
 ROWS_PER_PARAMETER = 10  # From here on, maximum likelihood needs little help.
 USUAL_SIGNAL_TO_NOISE = 10.0
@@ -51,7 +51,10 @@ def learn_plain(
     if settings.optimizer == "gd":
         estimate = search.descend(stages(problem)[-1])
     else:
-        search.priors = fading_priors(problem, search.starts[0])
+        search.priors = [
+            *_fixed_period(task, search, inputs),
+            *fading_priors(problem, search.starts[0]),
+        ]
         estimate = search.run(stages(problem), restarts=RESTARTS)
     theta, quad, logdet, n, converged, _ = estimate
     if not np.isfinite(logdet):
@@ -81,3 +84,19 @@ def fading_priors(problem: Problem, start: Array) -> list[Prior]:
     side = -covariance.noise_direction if amplitudes is None else covariance.join(amplitudes, -1)
     usual = math.log(USUAL_SIGNAL_TO_NOISE) * side
     return [Normal(start, precision), Normal(usual, 2 * np.abs(side) / rows, side)]
+
+
+def _fixed_period(task: Task, search: Search, inputs: InputUnits) -> list[Prior]:
+    """Moves every start to the user's period, and gives the prior that holds it there."""
+    if not task.timeline or not task.timeline.period:
+        return []
+    covariance, column = search.problem.covariance, task.timeline.column
+    (places,) = np.nonzero(covariance.kernel.period_columns == column)
+    if not len(places):
+        raise SettingError(
+            "--period needs the auto model, or a kernel with a periodic part in time."
+        )
+    spread = np.broadcast_to(inputs.standardiser.spread, task.groups.shape)[column]
+    for start in search.starts:
+        start[places[0]] = math.log(task.timeline.period / spread)
+    return [Normal(search.starts[0], 1e12 * np.eye(covariance.size)[places[0]])]

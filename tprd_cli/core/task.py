@@ -8,6 +8,7 @@ import numpy as np
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.search.search import OnStep
 from tprd_cli.core.settings import Settings
+from tprd_cli.core.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Task:
     groups: Indices
     distinct: int
     settings: Settings
+    timeline: Timeline | None = None
     on_step: OnStep = None
 
     @cached_property

@@ -26,6 +26,7 @@ def fit_state(fit: Fit) -> State:
         arrays[f"{place}.relative_noise"] = candidate.problem.rows.relative_noise
     values = {
         "settings": pack(fit.settings),
+        "timeline": pack(fit.timeline),
         "iterations": mixture.iterations,
         "converged": mixture.converged,
         "bounds": pack(mixture.bounds),
@@ -53,7 +54,9 @@ def fit_from_state(values: dict[str, Any], arrays: dict[str, Any]) -> Fit:
     mixture = Mixture(
         candidates, weights, *history, probability, (low, high), float(values["optimism"])
     )
-    return Fit(unpack(values["settings"]), X, y, groups, places, mixture)
+    return Fit(
+        unpack(values["settings"]), X, y, groups, places, mixture, unpack(values["timeline"])
+    )
 
 
 def _values(candidate: Candidate) -> dict[str, Any]:

@@ -84,6 +84,7 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
     }
     return {
         "settings": {"part": "Settings", **settings},
+        "timeline": None,
         "iterations": old["iterations"],
         "converged": old["converged"],
         "bounds": [{"float": "-inf"}, {"float": "inf"}],

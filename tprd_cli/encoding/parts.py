@@ -12,13 +12,14 @@ from tprd_cli.core.likelihoods import Gaussian, StudentT
 from tprd_cli.core.noise import Noise
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.student import Student
+from tprd_cli.core.timeline import Timeline
 from tprd_cli.core.transforms import Standardiser, Transform
 from tprd_cli.core.units import InputUnits, TargetUnits
 
 # A file can name these classes and their subclasses, and no others. Their names and fields are
 # part of the file format.
 _FAMILIES = (
-    *(Settings, InputUnits, TargetUnits, Standardiser, Transform, Noise),
+    *(Settings, Timeline, InputUnits, TargetUnits, Standardiser, Transform, Noise),
     *(Gaussian, StudentT, Calibration, Student),
 )
 

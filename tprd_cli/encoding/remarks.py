@@ -34,6 +34,8 @@ class _Tally:
 class Remarks:
     def __init__(self) -> None:
         self.incomplete_rows = 0
+        self._rows_beyond = 0
+        self._inputs_beyond: dict[str, None] = {}
         self._missing: dict[str, _Tally] = defaultdict(_Tally)
         self._unseen: dict[str, _Tally] = defaultdict(_Tally)
         self._spellings: dict[tuple[str, str], str] = {}  # the first of each column's each level
@@ -72,6 +74,16 @@ class Remarks:
                     f'In column {quoted(name)}, "NA" counts as a label; if it marks a gap, '
                     "give --missing NA."
                 )
+
+    def beyond(self, names: list[str], outside: NDArray[np.bool_]) -> None:
+        self._rows_beyond += int(outside.any(axis=1).sum())
+        self._inputs_beyond |= {names[k]: None for k in np.flatnonzero(outside.any(axis=0))}
+
+    def report_beyond(self) -> None:
+        if self._rows_beyond:
+            names = listed(map(quoted, self._inputs_beyond))
+            rows = counted(self._rows_beyond, "row")
+            note(f"Extrapolated {rows} beyond the training data in {names}.")
 
     def report(self, outcome: str = "Left out") -> None:
         note(*self.sentences(outcome))

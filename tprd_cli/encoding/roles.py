@@ -21,6 +21,8 @@ class Roles:
     drop: Collection[str] = ()
     inputs: Collection[str] = ()
     category: Collection[str] = ()
+    time: str | None = None
+    period: str | float | None = None
     missing: Collection[str] = ()
     header_line: int | None = None
     encoding: str | None = None
@@ -40,7 +42,7 @@ class Roles:
     @property
     def names(self) -> list[str]:
         """Columns that the table must have, which helps to find its header."""
-        return [*self.drop, *self.inputs, *self.category, *filter(None, [self.target])]
+        return [*self.drop, *self.inputs, *self.category, *filter(None, [self.target, self.time])]
 
     @property
     def hints(self) -> Hints:

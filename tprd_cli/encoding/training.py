@@ -7,11 +7,13 @@ from shlex import quote
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.core.timeline import Timeline
 from tprd_cli.encoding.columns import Column, is_identifier, kind_of
 from tprd_cli.encoding.encoding import Encoding, Floats
 from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.encoding.suspicions import copies_of, far_rows, likely_typos, short_years
+from tprd_cli.encoding.timelines import timeline_of
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
 from tprd_cli.reading.cells import as_text, is_missing, quoted
@@ -30,6 +32,7 @@ class Training:
     values: Floats
     y: Floats
     lines: NDArray[np.int64]
+    timeline: Timeline | None = None
 
     @cached_property
     def X(self) -> Floats:
@@ -81,7 +84,9 @@ def prepare(table: Table, roles: Roles, stream: Remarks | None = None) -> Traini
         missing=tuple(roles.missing),
     )
     encoding.check_limits(table)
-    return Training(table.origin.name, encoding, values, y, lines)
+    return Training(
+        table.origin.name, encoding, values, y, lines, timeline_of(encoding, values, roles)
+    )
 
 
 def _read_target(table: Table, at: int) -> Floats:

@@ -10,11 +10,13 @@ import numpy as np
 from tprd_cli.core import fitting
 from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.fit import Fit
+from tprd_cli.core.kernels import numbered
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.scores import Score
 from tprd_cli.core.units import TargetUnits
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.evaluation.choices import choices
+from tprd_cli.evaluation.forecast import backtest
 
 Record = dict[str, Any]
 
@@ -61,7 +63,9 @@ class Assessment:
         if (probability := fit.mixture.outlier_probability) is not None:
             return probability[fit.places]
         settings = replace(fit.settings, model="auto", optimizer="newton")
-        auto = fitting.fit(fit.X[fit.places], self.y, settings, groups=fit.groups)
+        auto = fitting.fit(
+            fit.X[fit.places], self.y, settings, groups=fit.groups, timeline=fit.timeline
+        )
         return replace(self, fit=auto).outlier_probability
 
     @property
@@ -77,11 +81,12 @@ class Assessment:
             **scores,
             "baseline": _scores(self.observed, self._baseline()),
             "without_suspects": self._scores_without_suspects(),
+            "forecast": None if self.test else self._forecast_scores(),
         }
 
     def record(self) -> Record:
         """`nll` and the hyperparameters are the leading candidate's, in standardised units."""
-        fit, leader = self.fit, self.fit.leader
+        fit, leader, inputs = self.fit, self.fit.leader, self.encoding.inputs
         relevance = dict(zip(self.encoding.names, fit.relevance.tolist(), strict=True))
         # An input that is pure noise seldom gets more relevance than this.
         by_chance = max(4 * fit.noise_sd / fit.spread / math.sqrt(len(fit.y)), LEAST_RELEVANCE)
@@ -90,7 +95,7 @@ class Assessment:
             "target": self.encoding.target,
             "inputs": self.encoding.names,
             "model": fit.settings.model,
-            "kernel": leader.kernel,
+            "kernel": numbered(leader.kernel, lambda number: self.encoding.names[int(number) - 1]),
             "nu": leader.errors.nu if math.isfinite(leader.errors.nu) else None,
             "optimizer": fit.settings.optimizer,
             "solver": leader.problem.solver,
@@ -107,6 +112,14 @@ class Assessment:
             "enough_rows": fit.has_enough_rows,
             "relevance": relevance,
             "minor_inputs": [name for name in relevance if relevance[name] < by_chance],
+            "seasons": [
+                {
+                    "input": inputs[fit.groups[j]].name,
+                    "period": period,
+                    "is_date": inputs[fit.groups[j]].kind == "date",
+                }
+                for j, period in fit.seasons
+            ],
             "choices": choices(fit, self.encoding.names, self.encoding.target),
             "suspect_rows": self.lines[self.suspect].tolist(),
         }
@@ -136,6 +149,12 @@ class Assessment:
             return None
         rows = np.flatnonzero(~self.suspect)
         return _scores(self._like_new[rows], self.prediction.take(rows))
+
+    def _forecast_scores(self) -> Record | None:
+        if not (found := backtest(self.fit)):
+            return None
+        naive = _scores(found.y, found.naive) | {"season": found.season}
+        return {"rows": len(found.y), **_scores(found.y, found.prediction), "naive": naive}
 
     def _baseline(self) -> Prediction:
         """The mean and spread of the training rows, without the row that is predicted."""

@@ -85,6 +85,7 @@ class Holdout:
     subset: int | None = 400
     test_fraction: float = 0.2
     outliers: Outliers = CASES["clean"]
+    fixed: tuple[Indices, Indices] | None = None  # the test and the training rows, if not random
 
     def __post_init__(self) -> None:
         if not 0 < self.test_fraction < 1:
@@ -92,14 +93,29 @@ class Holdout:
                 f"--test-fraction must be between 0 and 1, not {self.test_fraction:g}."
             )
 
+    def stretches(self, times: Array, count: int) -> list[Self]:
+        """The last `test_fraction` of the times in stretches, each after its training rows."""
+        levels = np.unique(times)
+        last = levels[len(levels) - round(self.test_fraction * len(levels)) :]
+        if len(last) < 2:
+            raise InputError(
+                f"The last {self.test_fraction:.0%} of {len(levels)} times are too few to test on."
+            )
+        return [
+            replace(
+                self, fixed=(np.flatnonzero(np.isin(times, own)), np.flatnonzero(times < own[0]))
+            )
+            for own in np.array_split(last, min(count, len(last)))
+        ]
+
     def split(self, y: Array, seed: int) -> Split:
         rng = np.random.default_rng(seed)
         chosen = rng.permutation(len(y))[: self.subset]
         n_test = max(1, round(self.test_fraction * len(chosen)))
-        test, train = chosen[:n_test], chosen[n_test:]
+        test, train = self.fixed or (chosen[:n_test], chosen[n_test:])
         if len(train) < 2:
             raise InputError(
-                f"Testing on {n_test} of {len(chosen)} rows leaves fewer than 2 to learn from."
+                f"Testing on {len(test)} of {len(chosen)} rows leaves fewer than 2 to learn from."
             )
         units = TargetUnits.of(y[train])
         changed, corrupted = self.outliers.corrupt(units.forward(y[train]), rng)

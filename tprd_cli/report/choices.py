@@ -1,8 +1,10 @@
 """The automatic model's choices in plain words, each with why it matters."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
+from tprd_cli.core.timeline import CALENDAR
 from tprd_cli.reading.cells import quoted
 from tprd_cli.reading.table import counted, listed
 
@@ -20,6 +22,9 @@ HEAVY_TAILS, SKEWED = 6.0, 0.25  # ν below and skew above these are worth a sen
 
 def choice_sentences(record: dict[str, Any]) -> Iterator[str]:
     choices, target = record["choices"], quoted(record["target"])
+    for season in record["seasons"]:
+        length = _duration(season["period"]) if season["is_date"] else f"{season['period']:.4g}"
+        yield f"A pattern repeats every {length} in {quoted(season['input'])}."
     if not choices:
         return
     if scale := _TARGET_SCALES.get(choices["target_transform"]):
@@ -45,3 +50,16 @@ def choice_sentences(record: dict[str, Any]) -> Iterator[str]:
         yield f"Errors have heavy tails (ν = {choices['nu']:.1f}), so a large one is no surprise."
     if features := choices["local_features"]:
         yield f"Kept {counted(features, 'sharp feature')} of the curve, such as a spike or a step."
+
+
+def _duration(days: float) -> str:
+    for name, length in CALENDAR.items():
+        if math.isclose(days, length, rel_tol=1e-3):
+            return name
+    if days < 2:
+        return f"{24 * days:.4g} hours" if days > 1 / 12 else f"{1440 * days:.4g} minutes"
+    return (
+        f"{days:.4g} days"
+        if days < 2 * CALENDAR["year"]
+        else f"{days / CALENDAR['year']:.4g} years"
+    )

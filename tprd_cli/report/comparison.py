@@ -19,7 +19,9 @@ _COLUMNS = {
 }
 
 
-def ranking_table(ranked: Sequence[Mapping[str, Any]], source: str, target: str) -> ResultTable:
+def ranking_table(
+    ranked: Sequence[Mapping[str, Any]], source: str, target: str, forecast: bool
+) -> ResultTable:
     def excess(row: Mapping[str, Any], name: str) -> Cell:
         return None if row["rank"] == 1 else Estimate(**row[name])
 
@@ -31,11 +33,11 @@ def ranking_table(ranked: Sequence[Mapping[str, Any]], source: str, target: str)
         ]
         for row in ranked
     ]
-    best = ranked[0]
+    best, kind = ranked[0], "splits by time, the first" if forecast else "random splits"
     return ResultTable(
         list(_COLUMNS),
         rows,
-        f"{target} in {source}: means of {best['splits']} random splits into "
+        f"{target} in {source}: means of {best['splits']} {kind} into "
         f"{best['n_train']:,} training and {best['n_test']:,} test rows.",
         "The target is standardised, so predicting its mean has an MSE near 1. Brackets are 95% "
         "intervals of paired differences: a verdict is unclear where the MSE's includes zero. "

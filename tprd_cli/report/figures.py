@@ -37,6 +37,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "date.converter": "concise",
     "figure.constrained_layout.use": True,
     "font.size": 9,
     "legend.frameon": False,

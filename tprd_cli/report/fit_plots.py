@@ -6,6 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tprd_cli.core.arrays import Array
+from tprd_cli.core.periods import spacing
+from tprd_cli.core.prediction import Prediction
+from tprd_cli.core.timeline import is_regular
 from tprd_cli.evaluation.assessment import Assessment
 from tprd_cli.report.figures import BLUE, GREY, RED, drawing
 
@@ -14,55 +17,98 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 5000
 _MOST_LABELS = 12
+_AHEAD = 0.15  # of a series' length
 
 
 def fit_figure(assessment: Assessment) -> "Figure":
     """The panels show the test rows if there are any, and otherwise each row left out in turn."""
-    encoding, test = assessment.encoding, assessment.test
-    inputs, target = encoding.inputs, _short(encoding.target)
-    suspect, lines = assessment.suspect, assessment.lines
+    inputs = assessment.encoding.inputs
+    if assessment.fit.timeline and len(inputs) > 1:
+        with drawing(8.5, 10) as figure:
+            grid = figure.add_gridspec(2, height_ratios=[3, 7])
+            top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+            _history(top.subplots(), assessment, assessment.fit.timeline.column)
+            _panels(bottom, assessment)
+        return figure
     if len(inputs) == 1 and inputs[0].kind != "category":
         with drawing(7, 4.2) as figure:
             _curve(figure.subplots(), assessment)
         return figure
 
-    observed, prediction = assessment.observed, assessment.prediction
-    if test:
-        suspect, lines = np.zeros(len(observed), dtype=bool), np.zeros(len(observed), dtype=int)
     with drawing(8.5, 7) as figure:
-        (agreement, residuals), (calibration, relevance) = figure.subplots(2, 2)
-        _points(agreement, observed, prediction.mean, suspect, lines)
-        agreement.plot(*[[prediction.mean.min(), prediction.mean.max()]] * 2, color=GREY, lw=1)
-        agreement.set(xlabel=f"Observed {target}", ylabel="Predicted")
-        agreement.set_title("Test rows" if test else "Each row, predicted from the others")
-        if suspect.any():
-            agreement.legend(frameon=True)
-
-        errors = (observed - prediction.mean) / prediction.sd
-        _points(residuals, prediction.mean, errors, suspect, lines)
-        residuals.axhspan(-1.96, 1.96, color=BLUE, alpha=0.1, lw=0)
-        residuals.set(xlabel=f"Predicted {target}", ylabel="Error in standard deviations")
-        residuals.set_title("Residuals")
-
-        _calibration(calibration, prediction.cdf(observed))
-        _relevance(relevance, dict(zip(encoding.names, assessment.fit.relevance, strict=True)))
+        _panels(figure, assessment)
     return figure
 
 
+def _panels(figure: Any, assessment: Assessment) -> None:
+    encoding, test, target = (
+        assessment.encoding,
+        assessment.test,
+        _short(assessment.encoding.target),
+    )
+    observed, prediction = assessment.observed, assessment.prediction
+    suspect, lines = assessment.suspect, assessment.lines
+    if test:
+        suspect, lines = np.zeros(len(observed), dtype=bool), test.rows
+    (agreement, residuals), (calibration, relevance) = figure.subplots(2, 2)
+    _points(agreement, observed, prediction.mean, suspect, lines)
+    agreement.plot(*[[prediction.mean.min(), prediction.mean.max()]] * 2, color=GREY, lw=1)
+    agreement.set(xlabel=f"Observed {target}", ylabel="Predicted")
+    agreement.set_title("Test rows" if test else "Each row, predicted from the others")
+    if suspect.any():
+        agreement.legend(frameon=True)
+
+    errors = (observed - prediction.mean) / prediction.sd
+    _points(residuals, prediction.mean, errors, suspect, lines)
+    residuals.axhspan(-1.96, 1.96, color=BLUE, alpha=0.1, lw=0)
+    residuals.set(xlabel=f"Predicted {target}", ylabel="Error in standard deviations")
+    residuals.set_title("Residuals")
+
+    _calibration(calibration, prediction.cdf(observed))
+    _relevance(relevance, dict(zip(encoding.names, assessment.fit.relevance, strict=True)))
+
+
 def _curve(axes: Any, assessment: Assessment) -> None:
+    """A series goes on into the future."""
+    fit = assessment.fit
+    low, high, span = fit.X.min(), fit.X.max(), np.ptp(fit.X)
+    is_series = bool(fit.timeline or fit.seasons)
+    start, end = (low, high + _AHEAD * span) if is_series else (low - span / 30, high + span / 30)
+    cycles = max((span / period for _, period in fit.seasons), default=0)
+    grid = np.linspace(start, end, int(np.clip(24 * cycles, 600, _MOST_POINTS)))
+    if fit.seasons and len(regular := _continued(np.unique(fit.X), end)) <= _MOST_POINTS:
+        grid = regular
+    _band(axes, assessment, 0, grid, fit.predict(grid[:, None]))
+    if is_series:
+        axes.axvline(high, color=GREY, lw=0.8, ls=":")
+
+
+def _continued(levels: Array, end: float) -> Array:
+    """Even steps go on as they are, since they say nothing of a season between them."""
+    if not is_regular(levels):
+        return np.linspace(levels[0], end, _MOST_POINTS)
+    step = spacing(levels)
+    return np.append(levels, np.arange(levels[-1] + step, end, step))
+
+
+def _history(axes: Any, assessment: Assessment, column: int) -> None:
+    """Each row against time, with its prediction from the others."""
+    fit = assessment.fit
+    times = fit.X[fit.places, column]
+    rows = np.argsort(times, kind="stable")[:: len(times) // _MOST_POINTS + 1]
+    _band(axes, assessment, column, times[rows], fit.leave_one_out.take(rows))
+
+
+def _band(axes: Any, assessment: Assessment, column: int, x: Array, curve: Prediction) -> None:
     fit, encoding = assessment.fit, assessment.encoding
-    column, x = encoding.inputs[0], fit.X[fit.places, 0]
-    margin = 0.03 * np.ptp(x)
-    grid = np.linspace(x.min() - margin, x.max() + margin, 600)
-    curve = fit.predict(grid[:, None])
-    band = curve.interval(0.95)
-    axes.fill_between(grid, *band, color=BLUE, alpha=0.15, lw=0, label="95% interval")
-    axes.plot(grid, curve.mean, color=BLUE, label="Predicted mean", zorder=3)
-    _points(axes, x, assessment.y, assessment.suspect, assessment.lines, colour="black")
-    if column.kind == "date":
+    axes.fill_between(x, *curve.interval(0.95), color=BLUE, alpha=0.15, lw=0, label="95% interval")
+    axes.plot(x, curve.mean, color=BLUE, lw=1.2, label="Predicted mean", zorder=3)
+    rows = fit.X[fit.places, column], assessment.y, assessment.suspect, assessment.lines
+    _points(axes, *rows, colour="black")
+    shown = encoding.inputs[fit.groups[column]]
+    if shown.kind == "date":
         axes.xaxis_date()  # Matplotlib, too, counts days from 1970.
-        axes.figure.autofmt_xdate()
-    axes.set(xlabel=_short(column.name), ylabel=_short(encoding.target))
+    axes.set(xlabel=_short(shown.name), ylabel=_short(encoding.target))
     axes.legend(frameon=True)
 
 

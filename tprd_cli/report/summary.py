@@ -135,17 +135,23 @@ def _scores(record: Record) -> str:
         "This model, but for suspect rows": record["without_suspects"],
         "Predicting the mean": record["baseline"],
     }
+    note = f"Noise sd: {noise_sd:.4g}. Errors and noise are in the target's units."
+    if not (forecast := record["forecast"]):
+        return _score_table(method, compared, note)
+    naive = f"Repeating the last {'season' if forecast['naive']['season'] else 'value'}"
+    forecasts = {"This model": forecast, naive: forecast["naive"]}
+    heading = f"Forecast of the last {counted(forecast['rows'], 'row')}"
+    return _score_table(method, compared) + "\n" + _score_table(heading, forecasts, note)
+
+
+def _score_table(method: str, compared: dict[str, Record | None], note: str = "") -> str:
     rows = [
         [name, scores["rmse"], scores["median_error"], scores["coverage"]]
         for name, scores in compared.items()
         if scores
     ]
-    return ResultTable(
-        [method, "RMSE", "Median error", "Inside 95% interval"],
-        rows,
-        note=f"Noise sd: {noise_sd:.4g}. Errors and noise are in the target's units.",
-        digits=["", ".4g", ".4g", ".1%"],
-    ).text()
+    header = [method, "RMSE", "Median error", "Inside 95% interval"]
+    return ResultTable(header, rows, note=note, digits=["", ".4g", ".4g", ".1%"]).text()
 
 
 def _relevance(record: Record) -> str:

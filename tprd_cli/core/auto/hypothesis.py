@@ -31,7 +31,7 @@ GLANCED_ROWS = 500
 class Hypothesis:
     """All of a candidate but its hyperparameters. Rows that are not `kept` are outliers.
 
-    The kernel is the sum of `terms` and of local `features`.
+    The kernel is the sum of `terms`, of `seasons` and of local `features`.
     """
 
     task: Task
@@ -40,6 +40,7 @@ class Hypothesis:
     inputs: InputUnits
     transform: Transform
     kept: Mask
+    seasons: Terms = ()
     features: Terms = ()
     relative_noise: Array | None = None  # of the kept rows
 
@@ -56,7 +57,7 @@ class Hypothesis:
 
     @property
     def all_terms(self) -> Terms:
-        return self.terms + self.features
+        return self.terms + self.seasons + self.features
 
     @property
     def kernel(self) -> str:

@@ -13,14 +13,16 @@ from tprd_cli.core.arrays import Indices, Mask
 from tprd_cli.core.auto.hypothesis import Hypothesis
 from tprd_cli.core.auto.options import WHOLES, input_units
 from tprd_cli.core.auto.outliers import OutlierModel, is_gross
+from tprd_cli.core.auto.seasons import with_season
 from tprd_cli.core.auto.selection import TEMPERATURE, choose, extend
-from tprd_cli.core.auto.terms import general_kernels, named_kernel
+from tprd_cli.core.auto.terms import general_kernels, named_kernel, time_kernels
 from tprd_cli.core.auto.trial import Trial, attempt
 from tprd_cli.core.fit import Mixture
 from tprd_cli.core.plain import learn_plain
 from tprd_cli.core.prediction import UNBOUNDED
 from tprd_cli.core.task import Task
 from tprd_cli.core.threads import one_thread
+from tprd_cli.core.timeline import regular_timeline
 from tprd_cli.core.transforms import Identity, Logit
 from tprd_cli.core.units import InputUnits
 
@@ -39,15 +41,22 @@ def learn_auto(task: Task) -> Mixture:
     steps, on_step, is_auto = count(), task.on_step, settings.model == "auto"
     task = replace(task, on_step=lambda: (next(steps), on_step and on_step()))
 
-    all_inputs = (
-        input_units(task.X, task.groups) if is_auto else [InputUnits.of(task.X, task.groups)]
-    )
+    if is_auto:
+        task = replace(task, timeline=task.timeline or regular_timeline(task.X, task.groups))
+    timeline, inputs = task.timeline, int(task.groups.max()) + 1
+    all_inputs = [InputUnits.of(task.X, task.groups)]
+    if is_auto:
+        all_inputs = input_units(task.X, task.groups, timeline.column if timeline else None)
     outliers = OutlierModel.of(task.y, OUTLIER_COST[settings.model])
     whole = Hypothesis(task, outliers, (), all_inputs[0], Identity(), kept)
+    if timeline and timeline.period:
+        whole = with_season(whole, timeline.column, timeline.period, tried=1, is_exact=True)
     sample = _sample(task, kept)
     base = whole.on(sample)
     if is_auto and settings.kernel is None:
-        kernels = general_kernels(int(task.groups.max()) + 1)
+        kernels = general_kernels(inputs)
+        if timeline:
+            kernels = time_kernels(int(task.groups[timeline.column]), inputs)
     else:
         y = base.target.forward(base.task.y[base.kept])
         kernels = [named_kernel(settings.kernel_name, task.groups, base.X[base.kept], y)]
@@ -55,11 +64,13 @@ def learn_auto(task: Task) -> Mixture:
     with one_thread():
         trials = choose(base, kernels, all_inputs)[:MOST_CANDIDATES]
     if len(sample) < len(task.y):
-        trials = extend(trials, whole, sample)
+        trials = extend(trials, whole, sample, kernels[0])
     weights = np.exp([(trial.evidence - trials[0].evidence) / TEMPERATURE for trial in trials])
     weights /= weights.sum()
     log_odds = trials[0].log_odds if task.is_continuous else np.where(kept, -np.inf, np.inf)
-    trials = [_reweighted(trial) for trial in trials]
+    # In a series, a large error may be a lasting change, whose weight must not be lowered.
+    if not (is_auto and timeline and inputs == 1):
+        trials = [_reweighted(trial) for trial in trials]
     return Mixture(
         candidates=[trial.candidate for trial in trials],
         weights=tuple(weights.tolist()),
@@ -72,8 +83,11 @@ def learn_auto(task: Task) -> Mixture:
 
 
 def _sample(task: Task, kept: Mask) -> Indices:
-    """All rows, unless a sample is much cheaper. It has the extreme targets, so it varies."""
-    if task.distinct <= 1.5 * SAMPLE and len(task.y) <= 10 * SAMPLE:
+    """All rows, unless a sample is much cheaper; a series loses more by it.
+
+    It has the extreme targets, so it varies.
+    """
+    if task.distinct <= (2 if task.timeline else 1.5) * SAMPLE and len(task.y) <= 10 * SAMPLE:
         return np.arange(len(task.y))
     rows = np.random.default_rng(task.settings.seed).choice(len(task.y), SAMPLE, replace=False)
     return np.union1d(rows, np.flatnonzero(kept)[[0, -1]])

@@ -20,7 +20,8 @@ KNOTS = 12  # of a map to ranks
 LOG_ABOVE, RANKS_ABOVE = 0.02, 0.1  # unevenness
 
 
-def target_transforms(y: Array) -> list[Transform]:
+def target_transforms(y: Array, may_grow: bool) -> list[Transform]:
+    """The curves end at the largest target, or at twice that if it `may_grow`, as a series may."""
     values, counts = np.unique(y, return_counts=True)
     if values[0] < 0 or len(values) < 3 or counts.max() > max(LARGEST_TIE * len(y), 2):
         return [Identity()]
@@ -28,7 +29,8 @@ def target_transforms(y: Array) -> list[Transform]:
     # Below half of the whole, the log odds are too much like the logarithm to be worth a fit.
     wholes = [whole for whole in WHOLES if whole / 2 < high <= whole]
     logits = [Logit(low, w - max(_lowest_curved(w - values[::-1]), 1e-12 * w), w) for w in wholes]
-    return [Identity(), SquareRoot(low, high), Log(low, high), *logits]
+    top = high * (2 if may_grow else 1)
+    return [Identity(), SquareRoot(low, top), Log(low, top), *logits]
 
 
 def _lowest_curved(values: Array) -> float:
@@ -36,13 +38,13 @@ def _lowest_curved(values: Array) -> float:
     return max(float(values[0] / 100 if values[0] else values[1] / 2), 1e-300)
 
 
-def input_units(X: Array, groups: Indices) -> list[InputUnits]:
+def input_units(X: Array, groups: Indices, time: int | None) -> list[InputUnits]:
     """The inputs as they are; with logarithms where those even them out; and with ranks."""
     logs: dict[int, Transform] = {}
     ranks: dict[int, Transform] = {}
     for column in np.flatnonzero(np.bincount(groups)[groups] == 1).tolist():
         values = np.unique(X[:, column])
-        if len(values) < 3 or (unevenness := _unevenness(values)) < LOG_ABOVE:
+        if column == time or len(values) < 3 or (unevenness := _unevenness(values)) < LOG_ABOVE:
             continue
         if unevenness > RANKS_ABOVE:
             places = np.unique(np.linspace(0, len(values) - 1, KNOTS).round().astype(np.intp))

@@ -1,7 +1,7 @@
 """The search among hypotheses. It changes one choice at a time, on the best trial so far."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from tprd_cli.core.arrays import Indices
 from tprd_cli.core.auto.hypothesis import Hypothesis, Known
 from tprd_cli.core.auto.options import target_transforms
 from tprd_cli.core.auto.screening import from_trimmed, screen, with_feature, with_small_outliers
+from tprd_cli.core.auto.seasons import with_seasons
 from tprd_cli.core.auto.terms import Terms
 from tprd_cli.core.auto.trial import Trial, attempt
 from tprd_cli.core.search.starts import RESTARTS, Restart, along_residuals
@@ -27,8 +28,13 @@ UNDOUBTED = -5.0  # log odds of being an outlier
 def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits]) -> list[Trial]:
     """The outliers with the first kernel, the transforms with the second, and then the others."""
     first = _transformed(replace(base, terms=kernels[0]), all_inputs, {})[0]
-    starts = from_trimmed, with_small_outliers, with_feature, with_feature
-    trials = screen(attempt(first, {}, RESTARTS), starts)
+    trial = attempt(first, {}, _restarts(first))
+    if _finds_seasons(base):
+        trial = with_seasons(trial)
+    first = trial.hypothesis
+    if first.seasons:  # A transform of its column would change a season's meaning.
+        all_inputs = [first.inputs]
+    trials = screen(trial, (from_trimmed, with_small_outliers, with_feature, with_feature))
 
     screened, known = trials[0], trials[0].known
     second = kernels[min(1, len(kernels) - 1)]
@@ -40,26 +46,36 @@ def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits])
     best, *others = ranked(trials)
     if best is not screened:
         best = screen(best)[0]
-    later = [attempt(replace(best.hypothesis, terms=terms), best.known) for terms in kernels[2:]]
-    return ranked([best, *others, *later])
+    later = [replace(best.hypothesis, terms=terms) for terms in kernels[2:]]
+    if first.seasons and len(base.task.groups) == 1:  # It is a series, and not just a curve.
+        later = [h for h in later if not h.terms[0].cost]
+    return ranked([best, *others, *(attempt(h, best.known, _restarts(h)) for h in later)])
 
 
-def extend(trials: list[Trial], whole: Hypothesis, sample: Indices) -> list[Trial]:
-    """The two best choices that were made on a sample, fitted to the whole table."""
+def extend(trials: list[Trial], whole: Hypothesis, sample: Indices, plain: Terms) -> list[Trial]:
+    """The two best choices that were made on a sample, fitted to the whole table.
 
-    def on_all_rows(trial: Trial, like: Hypothesis) -> Trial:
-        h = trial.hypothesis
-        h = replace(like, terms=h.terms, inputs=h.inputs, transform=h.transform)
+    The approximate solver finds neighbours best under a `plain` kernel, so there that is one.
+    """
+
+    def on_all_rows(h: Hypothesis, known: Known, like: Hypothesis) -> Trial:
+        inputs = like.inputs if like.seasons else h.inputs
+        h = replace(like, terms=h.terms, inputs=inputs, transform=h.transform)
         # More rows may show detail that the sample hid.
-        return attempt(h, trial.known, [Restart(along_residuals)], warm_up=True)
+        return attempt(h, known, [] if h.seasons else [Restart(along_residuals)], warm_up=True)
 
-    leader = trials[0]
-    whole = replace(whole, features=leader.hypothesis.features)
+    leader, h = trials[0], trials[0].hypothesis
+    whole = replace(whole, inputs=h.inputs, seasons=h.seasons, features=h.features)
     if whole.task.is_continuous and not leader.kept.all():
         whole = replace(whole, kept=leader.verdicts_on(whole.task, sample))
-    best = screen(on_all_rows(leader, whole), (with_small_outliers, with_feature))[0]
-    rivals = [trial for trial in trials if trial.hypothesis.choices != leader.hypothesis.choices]
-    return ranked([best, *(on_all_rows(rival, best.hypothesis) for rival in rivals[:1])])
+    best = on_all_rows(h, leader.known, whole)
+    if _finds_seasons(whole) and (whole.task.timeline or len(whole.task.groups) == 1):
+        best = with_seasons(best, again=True)
+    best = screen(best, (with_small_outliers, with_feature))[0]
+    rivals = [(t.hypothesis, t.known) for t in trials if t.hypothesis.choices != h.choices]
+    if not best.hypothesis.problem.is_exact and h.terms != plain:
+        rivals = [(replace(h, terms=plain), best.known)]
+    return ranked([best, *(on_all_rows(*rival, best.hypothesis) for rival in rivals[:1])])
 
 
 def ranked(trials: Iterable[Trial]) -> list[Trial]:
@@ -68,10 +84,22 @@ def ranked(trials: Iterable[Trial]) -> list[Trial]:
     return [trial for trial in ordered if trial.evidence >= ordered[0].evidence - REACH]
 
 
+def _restarts(h: Hypothesis) -> Sequence[Restart]:
+    """A kernel with one length-scale for each input has to look for fine detail itself."""
+    is_plain = h.terms[0].kernel == h.task.settings.kernel_name
+    return RESTARTS if is_plain and not h.seasons else ()
+
+
+def _finds_seasons(h: Hypothesis) -> bool:
+    return h.task.settings.model == "auto" and h.task.settings.kernel is None
+
+
 def _transformed(h: Hypothesis, all_inputs: list[InputUnits], known: Known) -> list[Hypothesis]:
     """With each pair of transforms that looks promising at a glance, the best first."""
     is_auto = h.task.settings.model == "auto"
-    transforms = target_transforms(h.task.y[h.kept]) if is_auto else [Identity()]
+    transforms = (
+        target_transforms(h.task.y[h.kept], bool(h.task.timeline)) if is_auto else [Identity()]
+    )
     by_inputs = [[replace(h, inputs=i, transform=t) for t in transforms] for i in all_inputs]
     options = [option for alike in by_inputs for option in alike]
     if len(options) == 1:

@@ -1,12 +1,12 @@
 """The kernels that the automatic model tries, term by term, each with its prior.
 
 Length-scales are in standard deviations of the inputs, and amplitudes in units of the noise. The
-priors' centres and scales were chosen on the real tables of the accuracy benchmark.
+priors' centres and scales were chosen on the real tables and series of the benchmarks.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,6 +58,33 @@ def general_kernels(inputs: int) -> list[Terms]:
     levelling = radial("nn-ard", 0.0, 1.0, inputs + 1)
     matern = radial(DEFAULT_KERNEL, 0.5, 1.0)
     return [(matern, trend), (smooth, rough, trend), (levelling, rough, trend)]
+
+
+def time_kernels(time: int, inputs: int) -> list[Terms]:
+    """For a series whose level drifts, and whose slope drifts too, persists or bends.
+
+    Over less than its length-scale, a Matérn 1/2 is a random walk, and a 3/2 an integrated one.
+    """
+    slope = term(f"matern32({time + 1})", ([2.0], 1.0), ([4.0], AMPLITUDE_SCALE))
+    bending = term(f"matern52({time + 1})", ([2.5], 1.0), ([6.0], AMPLITUDE_SCALE))
+    level = term(f"matern12({time + 1})", ([0.0], 1.0), ([1.0], AMPLITUDE_SCALE))
+    trend = term("linear", ([math.log(inputs) / 2], 2.0))
+    general = general_kernels(inputs)
+    if inputs == 1:
+        # A curve on an even grid need not be a series, but it takes odds of 20 to 1 to show that.
+        curve = replace(general[0][0], cost=3.0), general[0][1]
+        return [*[(slope, level, trend)] * 2, (level, trend), (bending, level), curve]
+    others = ",".join(str(number + 1) for number in range(inputs) if number != time)
+    ells = [math.log(inputs - 1) / 2 + 0.5] * (inputs - 1), LENGTH_SCALE_SCALE
+    beside = term(f"{DEFAULT_KERNEL}({others})", ells, ([1.0], AMPLITUDE_SCALE))
+    return [*general[:2], (slope, level, trend, beside)]
+
+
+def season(number: int, period: float, uncertainty: float, cost: float) -> Term:
+    """A pattern along one input, whose shape drifts over about a hundred periods."""
+    shape = ([-0.3], 1.0), ([math.log(period)], uncertainty), ([1.0], AMPLITUDE_SCALE)
+    drift = ([math.log(100 * period)], 1.5), ([0.0], 1.0)
+    return term(f"periodic({number + 1})*matern12({number + 1})", *shape, *drift, cost=cost)
 
 
 def named_kernel(kernel: str, groups: Indices, X: Array, y: Array) -> Terms:

@@ -58,8 +58,8 @@ def parse_kernel(expression: str) -> list[list[Part]]:
     return terms
 
 
-def numbered(expression: str, number_of: Callable[[str], int]) -> str:
-    """The same kernel, with each input's name replaced by its number."""
+def numbered(expression: str, number_of: Callable[[str], object]) -> str:
+    """The same kernel, with each input's name replaced by its number, or the reverse."""
     return "+".join(
         "*".join(str(Part(name, tuple(str(number_of(i)) for i in inputs))) for name, inputs in term)
         for term in parse_kernel(expression)

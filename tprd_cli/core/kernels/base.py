@@ -36,6 +36,7 @@ class Kernel(ABC):
             amplitude (the paper's β-property).
         length_scale_directions: (columns, parameters). Adding a row to theta multiplies that
             column's ℓ by e.
+        period_columns: for each parameter, the column whose log period it is, or else −1.
         factor_count: how many derivative factors a block has.
         is_stationary: whether k depends on x − x′ alone, and so not on the origin.
     """
@@ -44,6 +45,7 @@ class Kernel(ABC):
     bounds: Array
     scale_direction: Array | None
     length_scale_directions: Array
+    period_columns: Indices
     factor_count: int
     is_stationary: bool = True
 
@@ -95,6 +97,7 @@ class ScaledKernel(Kernel):
             bounds.append((-LN_MAX_AMPLITUDE, self.max_ln_amplitude))
             self.scale_direction = np.eye(len(self.names))[-1]
         self.bounds = np.array(bounds)
+        self.period_columns = np.full(len(self.names), -1)
         self.length_scale_directions = np.eye(len(self.names))[self.ell_index]
 
     def extras(self) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ class Composite(Kernel):
         self.names = tuple(name for part in parts for name in part.names)
         self.bounds = np.vstack([part.bounds for part in parts])
         self.length_scale_directions = np.hstack([part.length_scale_directions for part in parts])
+        self.period_columns = np.concatenate([part.period_columns for part in parts])
         self.factor_count = sum(part.factor_count for part in parts)
         self.is_stationary = all(part.is_stationary for part in parts)
 
@@ -127,6 +128,7 @@ class OnColumns(Kernel):
         self.names, self.bounds = kernel.names, kernel.bounds
         self.scale_direction, self.factor_count = kernel.scale_direction, kernel.factor_count
         self.is_stationary = kernel.is_stationary
+        self.period_columns = np.append(columns, -1)[kernel.period_columns]
         self.length_scale_directions = np.zeros((width, len(self.names)))
         self.length_scale_directions[columns] = kernel.length_scale_directions
 

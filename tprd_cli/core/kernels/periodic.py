@@ -1,12 +1,13 @@
-"""The periodic kernel, and the search for a period to start from."""
+"""The periodic kernel."""
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.kernels.base import Multiply
 from tprd_cli.core.kernels.radial import SquaredExponential
+from tprd_cli.core.periods import FEWEST_LEVELS, likely_periods, refined
 
-MAX_FREQUENCIES = 2**18
+CLEAR_SURPRISE = 7.0  # Noise shows such a peak once in a thousand times.
 
 
 class Periodic(SquaredExponential):
@@ -14,6 +15,10 @@ class Periodic(SquaredExponential):
 
     It is the squared exponential of each input wound on a circle, so a covariance in any dimension.
     """
+
+    def __init__(self, groups: Indices, *, ard: bool) -> None:
+        super().__init__(groups, ard=ard)
+        self.period_columns[self.ell_count : -1] = np.unique(groups, return_index=True)[1]
 
     def extras(self) -> tuple[str, ...]:
         return ("ln_period",) * (int(self.groups.max(initial=0)) + 1)
@@ -38,36 +43,20 @@ class Periodic(SquaredExponential):
         return np.concatenate([by_ell @ self.membership, by_period @ inputs, 2 * sums], axis=-1)
 
     def starts(self, X: Array, y: Array) -> list[Array]:
-        """No repetition at all; then each input's strongest periods, and multiples of them."""
+        """The periods that stand out, or else none; then each input's best, and its multiples."""
         aperiodic = self.with_ln_ell(0.0)
         aperiodic[self.ell_count : -1] = np.log(4 * max(np.ptp(X, axis=0).max(initial=0), 1))
-        peaks = [
-            (power, self.ell_count + group, period)
-            for group, x in zip(self.groups, X.T, strict=True)
-            for power, period in _strongest_periods(x, y)
-        ]
-        starts, together = [aperiodic], aperiodic.copy()
-        for _, index, period in sorted(peaks)[-4:]:
-            together[index] = np.log(period)
-            for multiple in (1, 2, 3):  # The strongest peak may be a harmonic.
-                starts.append(aperiodic.copy())
-                starts[-1][index] = np.log(multiple * period)
-        return [*starts, together]
-
-
-def _strongest_periods(x: Array, y: Array) -> list[tuple[float, float]]:
-    """(power, period) at the three highest peaks of the periodogram of y, its trend taken out."""
-    levels = np.unique(x)
-    if len(levels) < 6:
-        return []
-    span = levels[-1] - levels[0]
-    unit = (x - levels[0]) / span
-    residual = y - np.polynomial.Polynomial.fit(unit, y, 1)(unit)
-    # Rows go to the nearest cell of a fine grid, so that one FFT serves uneven spacing too.
-    cycles = int(min(span / np.median(np.diff(levels)) / 2, MAX_FREQUENCIES / 16)) + 1
-    cells, padding = 8 * cycles, 16
-    binned = np.bincount(np.rint(unit * cells).astype(np.intp), weights=residual)
-    power = np.abs(np.fft.rfft(binned, padding * cells))[: padding * cycles] ** 2
-    inner = np.arange(padding, len(power) - 1)  # At least one whole cycle.
-    peaks = inner[(power[inner] > power[inner - 1]) & (power[inner] >= power[inner + 1])]
-    return [(power[k], span * padding / k) for k in peaks[np.argsort(power[peaks])[-3:]]]
+        first, others = aperiodic.copy(), []
+        for index in np.flatnonzero(self.period_columns >= 0):
+            x = X[:, self.period_columns[index]]
+            if len(np.unique(x)) < FEWEST_LEVELS:
+                continue
+            detrended = y - np.polynomial.Polynomial.fit(x, y, 2)(x)
+            for period in likely_periods(x, detrended):
+                is_clear = period.surprise > CLEAR_SURPRISE
+                length = refined(x, detrended, period) if is_clear else period.length
+                first[index] = np.log(length) if is_clear else first[index]
+                for multiple in (1, 2, 3):  # The strongest peak may be a harmonic.
+                    others.append(aperiodic.copy())
+                    others[-1][index] = np.log(multiple * length)
+        return [first, *others]

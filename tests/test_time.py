@@ -1,0 +1,147 @@
+"""Trends and seasons, with no options."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lombscargle
+
+import tprd_cli
+
+WEEK = np.array([0, 1, 1, 2, 4, 9, -6])
+
+
+def periods(model):
+    return [period for _, period in model.predictor.seasons]
+
+
+def rmse(prediction, y):
+    return np.sqrt(np.mean((prediction.mean - np.asarray(y)) ** 2))
+
+
+def daily(days):
+    dates = pd.date_range("2024-01-01", periods=days)
+    noise = np.random.default_rng(0).normal(size=days)
+    return pd.DataFrame(
+        {"day": dates, "sales": 50 + np.arange(days) / 20 + WEEK[dates.day_of_week] + noise}
+    )
+
+
+@pytest.fixture
+def sales(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    daily(140).to_csv("sales.csv", index=False)
+    return "sales.csv"
+
+
+def test_a_trend_goes_on_and_a_period_near_a_usual_one_is_its_own(cases):
+    model = tprd_cli.fit(pd.read_csv(cases / "trend.csv"), "y")
+    assert model.predict([129]).mean == pytest.approx(78, abs=2)
+    assert periods(model) == pytest.approx([4 * np.pi], rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["season", "long-season"])
+def test_seasons_go_on(cases, name):
+    frame = pd.read_csv(cases / f"{name}.csv")
+    model = tprd_cli.fit(frame[:-36], "y")
+    assert periods(model) == pytest.approx([1], rel=1e-3)
+    assert rmse(model.leave_one_out(), frame.y[:-36]) < 0.35
+    assert rmse(model.predict(frame[-36:]), frame.y[-36:]) < 0.45
+
+
+def test_co2_six_years_ahead(extra_data):
+    year, co2, filled = np.loadtxt(extra_data / "real" / "co2_mm_mlo.txt")[:, 2:5].T
+    model = tprd_cli.fit(year[:-72], co2[:-72])
+    lower, upper = model.predict(year[-72:]).interval()
+    assert periods(model) == pytest.approx([1], rel=1e-3)
+    assert rmse(model.predict(year[-72:]), co2[-72:]) < 2.5
+    assert np.mean((lower < co2[-72:]) & (co2[-72:] < upper)) > 0.9
+    plain = tprd_cli.fit(year, filled, kernel="linear+periodic")
+    assert periods(plain) == pytest.approx([1], rel=0.01)
+
+
+@pytest.mark.parametrize("kernel", [None, "periodic"])
+def test_a_period_shorter_than_the_gaps(cases, kernel):
+    frame = pd.read_csv(cases / "irregular-period.csv")
+    assert periods(tprd_cli.fit(frame, "y", kernel=kernel)) == pytest.approx([3.8], rel=1e-3)
+
+
+@pytest.mark.parametrize("kernel", [None, "periodic"])
+def test_a_cepheid_has_the_period_that_scipy_finds(extra_data, kernel):
+    day, magnitude, _ = np.loadtxt(extra_data / "real" / "OGLE-LMC-CEP-0227.dat").T
+    lengths = 1 / np.linspace(0.02, 0.45, 8000)
+    expected = lengths[lombscargle(day, magnitude - magnitude.mean(), 2 * np.pi / lengths).argmax()]
+    assert periods(tprd_cli.fit(day, magnitude, kernel=kernel)) == pytest.approx(
+        [expected], rel=1e-3
+    )
+
+
+def test_a_day_and_a_week_at_once_beside_another_input():
+    rng, hours = np.random.default_rng(0), pd.date_range("2024-01-01", periods=1000, freq="h")
+    heat = rng.normal(size=1000)
+    load = 3 * np.sin(np.pi * hours.hour / 12) + 2 * (hours.day_of_week > 4) + heat
+    frame = pd.DataFrame({"heat": heat, "when": hours, "load": load + rng.normal(0, 0.3, 1000)})
+    model = tprd_cli.fit(frame[:-150], "load")
+    assert periods(model) == pytest.approx([1, 7], rel=1e-3)
+    assert rmse(model.predict(frame[-150:]), frame.load[-150:]) < 0.5
+
+
+def test_noise_and_random_walks_have_no_season_and_a_walks_intervals_widen():
+    walks = np.random.default_rng(0).normal(size=(20, 110)).cumsum(axis=1)
+    models = [tprd_cli.fit(np.arange(80), y[:80]) for y in [*walks, *np.diff(walks)]]
+    assert not any(map(periods, models))
+    lower, upper = np.array(
+        [m.predict(np.arange(80, 110)).interval() for m in models[:20]]
+    ).swapaxes(0, 1)
+    assert np.mean((lower < walks[:, 80:]) & (walks[:, 80:] < upper)) > 0.85
+    assert np.median((upper - lower)[:, -1] / (upper - lower)[:, 0]) > 3
+
+
+def test_the_summary_names_the_period_and_scores_a_forecast(tprd, sales):
+    said = tprd("fit", sales, "--plot", "sales.svg").stdout
+    assert 'repeats every week in "day"' in said and "Repeating the last season" in said
+    forecast = json.loads(tprd("fit", sales, "--json").stdout)["forecast"]
+    y = daily(140).sales.to_numpy()
+    naive = np.sqrt(np.mean((y[-14:] - np.tile(y[-21:-14], 2)) ** 2))
+    assert (forecast["rows"], forecast["naive"]["rmse"]) == (14, pytest.approx(naive))
+    assert forecast["rmse"] < naive
+
+
+def test_predict_counts_the_rows_beyond_the_data(tprd, sales):
+    tprd("fit", sales, "--save", "m")
+    result = tprd("predict", "m", "-", input="day\n2024-02-01\n2024-06-01\n2024-07-01\n")
+    assert 'Extrapolated 2 rows beyond the training data in "day".' in result.stderr
+
+
+@pytest.mark.parametrize("words", [[], ["--kernel", "linear+periodic(day)*dse(day)"]])
+@pytest.mark.parametrize("period", ["14d", "2w", "14"])
+def test_a_period_can_be_fixed(tprd, sales, period, words):
+    record = json.loads(tprd("fit", sales, "--period", period, *words, "--json").stdout)
+    assert pytest.approx(14, rel=1e-4) in [season["period"] for season in record["seasons"]]
+    assert not words or record["kernel"] == words[1]
+
+
+def test_compare_can_split_by_time(tprd, sales):
+    words = ["--model", "auto,gpr", "--splits", 2, "--jobs", 1, "--forecast", "--json"]
+    ranked = json.loads(tprd("compare", sales, *words).stdout)["ranking"]
+    assert [ranked[0][key] for key in ("model", "n_train", "n_test")] == ["auto", 112, 14]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["fit", "--period", "7"], "name it with --time"),
+        (["fit", "--time", "a", "--period", "7d"], "holds no dates"),
+        (["fit", "--time", "a", "--period", "-1"], "positive number"),
+        (["fit", "--time", "a", "--period", "weekly"], "positive number"),
+        (["fit", "--time", "a", "--period", "1e30"], "out of all proportion"),
+        (["fit", "--time", "a", "--period", "2", "--model", "gpr"], "periodic part"),
+        (["fit", "--time", "site"], "holds labels"),
+        (["fit", "--time", "y"], "not one of the inputs"),
+        (["compare", "--forecast"], "needs a column of dates"),
+    ],
+)
+def test_refusals(tprd, words, message):
+    result = tprd(*words, "-", input="a,b,site,y\n1,5,n,2\n2,3,s,4\n3,8,n,5\n4,1,s,9\n")
+    assert result.exit_code == 2 and message in result.stderr

@@ -1,0 +1,57 @@
+"""How well a model forecasts: the last stretch of time, predicted from the rows before it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tprd_cli.core import fitting
+from tprd_cli.core.arrays import Array
+from tprd_cli.core.fit import Fit
+from tprd_cli.core.prediction import Prediction
+
+LAST_STRETCH = 0.1  # of the distinct times
+FEWEST_TIMES = 20
+
+
+class Backtest(NamedTuple):
+    """`naive` repeats the last `season` if that is not zero, and otherwise the last value."""
+
+    y: Array
+    prediction: Prediction
+    naive: Prediction
+    season: float
+
+
+def backtest(fit: Fit) -> Backtest | None:
+    """A new fit to the earlier rows. Outliers are neither scored nor repeated."""
+    if not fit.timeline:
+        return None
+    X, y, trusted = fit.X[fit.places], fit.y[fit.places], ~fit.discounted
+    times = X[:, fit.timeline.column]
+    levels = np.unique(times[trusted])
+    if len(levels) < FEWEST_TIMES:
+        return None
+    is_past = times < levels[-round(LAST_STRETCH * len(levels))]
+    earlier = fitting.fit(
+        X[is_past], y[is_past], fit.settings, groups=fit.groups, timeline=fit.timeline
+    )
+    past, later = is_past & trusted, ~is_past & trusted
+    periods = [
+        p for j, p in earlier.seasons if j == fit.timeline.column and 2 * p < np.ptp(times[past])
+    ]
+    season = max(periods, default=0.0)
+    naive = _naive(times[past], y[past], times[later], season)
+    return Backtest(y[later], earlier.predict(X[later]), naive, season)
+
+
+def _naive(times: Array, y: Array, new: Array, season: float) -> Prediction:
+    """A random walk in steps of one season, or else of one gap between the rows."""
+    levels, index = np.unique(times, return_inverse=True)
+    means = np.bincount(index, y) / np.bincount(index)
+    lag = season or float(np.median(np.diff(levels)))
+    steps = np.ceil((new - levels[-1]) / lag - 0.01).clip(1)
+    has_earlier = times - 0.99 * lag >= levels[0]
+    changes = (y - np.interp(times - lag, levels, means))[has_earlier]
+    sd = np.hypot.reduce(np.abs(changes)) / np.sqrt(len(changes)) + np.finfo(float).tiny
+    source = new - steps * lag if season else new
+    return Prediction.gaussian(np.interp(source, levels, means), sd * np.sqrt(steps))
