@@ -105,7 +105,10 @@ def oracle_errors(runs):
     import tprd_cli
 
     clean = [split(**case).without_outliers() for case in runs]
-    return [scores(tprd_cli.fit(s.X, s.y).predict(s.X_test), s.y_test)["mse"] for s in clean]
+    return [
+        scores(tprd_cli.fit(s.X, s.y, model="tprd").predict(s.X_test), s.y_test)["mse"]
+        for s in clean
+    ]
 
 
 def likelihood_against_lapack(kernel, rows):

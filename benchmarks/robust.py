@@ -5,11 +5,9 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from tprd_cli.core.robust import agreement
 
 import tprd_cli
 from tprd_cli.core.settings import Settings
@@ -72,25 +70,25 @@ def corruptions(seeds, sets):
     )
 
 
-def feature_error(feature, seeds):
+def feature_error(feature, seeds, model):
     grid, ratios = np.linspace(-3, 3, 2000), []
     for seed in seeds:
         rng = np.random.default_rng(seed)
         x = rng.uniform(-3, 3, 200)
         y = np.sin(x) + feature(x) + rng.normal(0, 0.1, 200)
-        means = [tprd_cli.fit(x, y, model=model).predict(grid).mean for model in ("robust", "gpr")]
+        means = [tprd_cli.fit(x, y, model=each).predict(grid).mean for each in (model, "gpr")]
         ratios.append(np.divide(*np.mean((means - np.sin(grid) - feature(grid)) ** 2, axis=1)))
     return f"{geometric_mean(ratios):.2f}, at worst {max(ratios):.1f}"
 
 
-def crash_flags(path):
+def crash_flags(path, model):
     minute, price = np.loadtxt(path, delimiter=",", skiprows=1).T
-    flagged = minute[tprd_cli.fit(minute, price, model="robust").suspect]
+    flagged = minute[tprd_cli.fit(minute, price, model=model).suspect]
     during = np.isin(flagged, [219, 220, 221, 222]).sum()
     return f"{during} of 4, and {len(flagged) - during} others"
 
 
-def agreement_rule(seeds):
+def features(seeds):
     work = {
         f"{name}: MSE over the plain GP's": partial(feature_error, feature, seeds)
         for name, feature in FEATURES.items()
@@ -98,12 +96,8 @@ def agreement_rule(seeds):
     crash = Path(os.environ.get("TPRD_EXTRA_DATA", ""), "bench", "djia_flash_crash.csv")
     if crash.is_file():
         work["Dow Jones, 23 April 2013: minutes of the crash flagged"] = partial(crash_flags, crash)
-    rows = []
-    for label, measure in work.items():
-        with patch.object(agreement, "CHANCE", 0.0):
-            without = measure()
-        rows.append([label, measure(), without])
-    return ResultTable(["", "With the agreement rule", "Without"], rows)
+    rows = [[label, measure("robust"), measure("auto")] for label, measure in work.items()]
+    return ResultTable(["", "robust", "auto"], rows)
 
 
 def robust_accuracy(quick):
@@ -111,4 +105,4 @@ def robust_accuracy(quick):
 
 
 def robust_features(quick):
-    yield agreement_rule(SEEDS[:2] if quick else SEEDS)
+    yield features(SEEDS[:2] if quick else SEEDS)

@@ -148,6 +148,7 @@ def commands(many):
             np.savetxt(path, rows, "%.5f", ",", header="a,b,y", comments="")
         runs = {
             "fit, 500 rows": ["fit", small, "--save", model],
+            "fit --model tprd, 500 rows": ["fit", small, "--model", "tprd"],
             "outliers, 500 rows": ["outliers", small],
             "compare, 500 rows": ["compare", small],
             f"predict, {many:,} rows from 500": ["predict", model, large],
@@ -164,7 +165,7 @@ def commands(many):
 
 def kernels(quick):
     rows = []
-    for name in [*KERNELS, "dse-ard+nn"]:
+    for name in [*(name for name in KERNELS if name != "window"), "dse-ard+nn"]:
         kernel = name if "+" in name else f"{name}-ard"
         job = {"library": "tprd", "kernel": kernel, "budget": 0.3}
         sizes = (100, 500) if quick else (100, 500, 2000, 20_000)

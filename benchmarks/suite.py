@@ -4,6 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
+from accuracy import accuracy, concrete
+from forecasts import forecasts
 from robust import robust_accuracy, robust_features
 from sections import SECTIONS
 
@@ -21,7 +23,8 @@ def publish(name, text):
 
 def main():
     sections = {
-        section.__name__: section for section in [*SECTIONS, robust_accuracy, robust_features]
+        section.__name__: section
+        for section in [accuracy, concrete, forecasts, *SECTIONS, robust_accuracy, robust_features]
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="smaller cases; only prints")
