@@ -95,8 +95,8 @@ class Column:
 
 def kind_of(table: Table, column: int) -> str:
     """Numbers with a few stray words are still numbers, so that the words get reported."""
-    cells, dtype = table.columns[column], table.frame.dtypes.iloc[column]
-    if dtype == "category" or dtype.kind != "O":
+    cells, dtype = table.columns[column], table.dtypes[column]
+    if dtype.kind != "O" or dtype == "category":
         return {"O": "category", "b": "category", "M": "date"}.get(dtype.kind, "number")
     cells = cells[cells != ""]
     sample = Counter(as_text(cell).strip() for cell in cells[:: len(cells) // _SAMPLE + 1])

@@ -37,6 +37,8 @@ def _frame(values: Any, name: str) -> pd.DataFrame:
             raise InputError(f"The rows of {name} differ in length.") from None
         if values.ndim not in (1, 2):
             raise InputError(f"{name} must have one or two dimensions, not {values.ndim}.")
+        if values.dtype.kind in "biuf":
+            return pd.DataFrame(values)
     frame = pd.DataFrame(values).reset_index(drop=True)
     for j, dtype in enumerate(frame.dtypes):
         if dtype.kind == "m":

@@ -42,7 +42,8 @@ def read_numbers(table: Table, column: int, advice: str = "") -> Array:
     values = plain_numbers(table, column)
     values = _parse(table, column, advice) if values is None else values
     marks = [value for mark in table.missing for value in values_of(mark)[:1]]
-    return np.where(np.isfinite(values) & ~np.isin(values, marks), values, np.nan)
+    is_gap = np.isinf(values) | np.isin(values, marks) if marks else np.isinf(values)
+    return np.where(is_gap, np.nan, values)
 
 
 def plain_numbers(table: Table, column: int) -> Array | None:

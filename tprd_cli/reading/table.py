@@ -47,7 +47,13 @@ class Table:
 
     @cached_property
     def columns(self) -> list[NDArray[Any]]:
+        if all(dtype == float for dtype in self.dtypes):  # One call is much quicker than many.
+            return list(self.frame.to_numpy().T)
         return [column.to_numpy() for _, column in self.frame.items()]
+
+    @cached_property
+    def dtypes(self) -> list[Any]:
+        return self.frame.dtypes.tolist()
 
     @property
     def lines(self) -> NDArray[np.int64]:
