@@ -73,7 +73,7 @@ def test_the_callers_arrays_are_neither_changed_nor_kept(runs):
 
 def test_dates_are_time(runs):
     dated = runs.assign(a=pd.Timestamp("2024-01-01", tz="CET") + pd.to_timedelta(runs.a, "D"))
-    np.testing.assert_allclose(limits(dated), limits(runs), atol=1e-5)
+    np.testing.assert_allclose(limits(dated, "tprd"), limits(runs, "tprd"), atol=1e-5)
 
 
 def test_an_unseen_level_gets_a_warning_and_a_wider_interval(runs):

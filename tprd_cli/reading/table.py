@@ -47,7 +47,7 @@ class Table:
 
     @cached_property
     def columns(self) -> list[NDArray[Any]]:
-        if all(dtype == float for dtype in self.dtypes):  # One call is much quicker than many.
+        if all(dtype == np.float64 for dtype in self.dtypes):  # One call is much quicker than many.
             return list(self.frame.to_numpy().T)
         return [column.to_numpy() for _, column in self.frame.items()]
 
