@@ -112,10 +112,20 @@ def test_outliers_of_either_sign_do_not_rule_out_the_logarithm():
     assert "log scale" in model.summary()
 
 
-def test_a_logarithm_does_not_explode_beyond_the_data():
-    x = np.linspace(0, 5, 40)
-    y = np.exp(x + np.random.default_rng(0).normal(0, 0.1, 40))
-    assert tprd_cli.fit(x, y).predict([50]).mean < 100 * y.max()
+def test_a_logarithm_goes_on_beyond_the_data_but_does_not_explode():
+    x = np.random.default_rng(0).uniform(1, 10, 100)
+    noise = np.random.default_rng(1).normal(0, 0.05, 100)
+    growing = tprd_cli.fit(x, np.exp(x / 2 + noise))
+    assert inside(growing.predict([12]), np.exp(6)).all()
+    assert growing.predict([1000]).mean < 1e6 * np.exp(5)
+    assert tprd_cli.fit(10 ** (x / 3), x + noise).predict([1e4]).mean == pytest.approx(12, abs=0.5)
+
+
+def test_a_quantity_that_happens_to_stay_below_100_is_no_percentage():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, 200)
+    y = np.abs(x + rng.normal(size=200))
+    assert tprd_cli.fit(x, 98 * y / y.max()).predict([20]).mean > 130
 
 
 def test_the_reported_score_holds_on_fresh_rows_of_pure_noise():

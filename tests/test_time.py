@@ -123,7 +123,18 @@ def test_a_period_can_be_fixed(tprd, sales, period, words):
 
 
 def test_compare_can_split_by_time(tprd, sales):
-    words = ["--model", "auto,gpr", "--splits", 2, "--jobs", 1, "--forecast", "--json"]
+    words = [
+        "--model",
+        "auto,gpr",
+        "--splits",
+        2,
+        "--jobs",
+        1,
+        "--forecast",
+        "--period",
+        "7d",
+        "--json",
+    ]
     ranked = json.loads(tprd("compare", sales, *words).stdout)["ranking"]
     assert [ranked[0][key] for key in ("model", "n_train", "n_test")] == ["auto", 112, 14]
 
@@ -136,7 +147,8 @@ def test_compare_can_split_by_time(tprd, sales):
         (["fit", "--time", "a", "--period", "-1"], "positive number"),
         (["fit", "--time", "a", "--period", "weekly"], "positive number"),
         (["fit", "--time", "a", "--period", "1e30"], "out of all proportion"),
-        (["fit", "--time", "a", "--period", "2", "--model", "gpr"], "periodic part"),
+        (["fit", "--time", "a", "--period", "2.5", "--model", "gpr"], "periodic part"),
+        (["fit", "--time", "a", "--period", "1"], "same phase"),
         (["fit", "--time", "site"], "holds labels"),
         (["fit", "--time", "y"], "not one of the inputs"),
         (["compare", "--forecast"], "needs a column of dates"),
@@ -145,3 +157,28 @@ def test_compare_can_split_by_time(tprd, sales):
 def test_refusals(tprd, words, message):
     result = tprd(*words, "-", input="a,b,site,y\n1,5,n,2\n2,3,s,4\n3,8,n,5\n4,1,s,9\n")
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("peak", [30, 100])
+@pytest.mark.parametrize("period", [None, "1y"])
+def test_a_seasons_peak_is_no_outlier(peak, period):
+    months = pd.DataFrame({"month": pd.date_range("2020-01-01", periods=84, freq="MS")})
+    y = 50 + np.random.default_rng(0).normal(size=84) + peak * (months.month.dt.month == 12)
+    model = tprd_cli.fit(months[:72], y[:72], period=period)
+    assert not model.suspect.any() and rmse(model.predict(months[72:]), y[72:]) < 3
+
+
+@pytest.mark.parametrize(("last", "level"), [([80.3, 79.1, 81, 80.5], 80), ([-999] * 4, 50)])
+def test_a_shift_at_the_end_lasts_and_marks_there_do_not(last, level):
+    y = np.append(50 + np.random.default_rng(0).normal(size=116), last)
+    assert tprd_cli.fit(np.arange(120), y).predict([121]).mean == pytest.approx(level, abs=6)
+
+
+def test_series_side_by_side_share_a_season_and_each_repeats_its_own_past():
+    months, shops = pd.date_range("2020-01-01", periods=48, freq="MS"), ["a", "b", "c"]
+    frame = pd.MultiIndex.from_product([months, shops], names=["month", "shop"]).to_frame(False)
+    y = np.repeat(5 * np.sin(np.arange(48) * np.pi / 6), 3) + np.tile([20, 120, 300], 48)
+    model = tprd_cli.fit(frame, y + np.random.default_rng(0).normal(size=144))
+    assert periods(model) == pytest.approx([365.24], rel=1e-3)
+    assert model.scores["forecast"]["naive"]["rmse"] < 3
+    assert "Little effect" not in model.summary()

@@ -57,8 +57,11 @@ class Comparison:
 
     def _trial(self, trusted: Mask, holdout: Holdout, settings: Settings) -> list[Record]:
         start = time.thread_time()
+        training, timeline = self.training, self.training.timeline
+        if timeline and not (settings.finds_outliers or "periodic" in settings.kernel_name):
+            training = replace(training, timeline=replace(timeline, period=None))  # It has no use.
         with notes.sent_to(None):
-            model = api.learn(self.training, settings, holdout)
+            model = api.learn(training, settings, holdout)
         test, prediction = model.assessment.test, model.assessment.prediction
         seconds = time.thread_time() - start
         assert test

@@ -1,6 +1,6 @@
 """The errors' own distribution, learned from leave-one-out errors: tails, skew and varying size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -25,10 +25,15 @@ MOST_ROWS = 5000
 
 @dataclass(frozen=True)
 class Calibration:
-    """An error is `errors` times the process's own sd, times exp(features·coefficients/2)."""
+    """An error is `errors` times the process's own sd, times exp(features·coefficients/2).
+
+    Curve variance above `familiar` comes from being far from the data. Quiet rows say nothing of
+    that, so it is never scaled by less than the constant's factor.
+    """
 
     errors: Student
     coefficients: Array
+    familiar: float = np.inf
 
     @property
     def nu(self) -> float:
@@ -44,7 +49,10 @@ class Calibration:
 
     def predictive(self, given: Conditional, noise: Array, X: Array) -> Component:
         gaussian = Gaussian().predictive(given, noise, X)
-        return gaussian.scaled(self.factor(given.mean, X), self.errors)
+        scaled = gaussian.scaled(factor := self.factor(given.mean, X), self.errors)
+        lacking = np.maximum(np.exp(self.coefficients[0]) - factor**2, 0.0)
+        far = np.sqrt(lacking * np.maximum(given.variance - self.familiar, 0.0))
+        return replace(scaled, curve_scale=np.hypot(scaled.curve_scale, far))
 
 
 class Calibrated(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tprd_cli.errors import SettingError
+from tprd_cli.notes import note
 from tprd_cli.reading.cells import as_text, quoted
 from tprd_cli.reading.layout import Hints
 from tprd_cli.reading.table import Table
@@ -59,6 +60,8 @@ class Roles:
         for columns, role in ((dropped, "dropped"), (chosen, "an input"), (labelled, "a category")):
             if at in columns:
                 raise SettingError(f"The target {quoted(table.names[at])} cannot be {role}.")
+        if self.target is None and at != kept[-1]:
+            note(f"The target is {quoted(table.names[at])}, the last column without another role.")
         inputs = [j for j in kept if j != at and (j in chosen or not chosen)]
         for j in sorted((chosen | labelled).difference(inputs)):
             raise SettingError(f"Column {quoted(table.names[j])} is both asked for and left out.")

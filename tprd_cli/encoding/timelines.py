@@ -42,6 +42,10 @@ def timeline_of(encoding: Encoding, values: Floats, roles: Roles) -> Timeline | 
     period = None if roles.period is None else _period(str(roles.period), name, kinds[at] == "date")
     if period and not 1e-9 < period / np.ptp(values[:, at]) < 1e3:
         raise SettingError(f"--period {roles.period} is out of all proportion to column {name}.")
+    if period and np.abs(np.exp(2j * np.pi * values[:, at] / period).mean()) > 0.999:
+        raise SettingError(
+            f"--period {roles.period} cannot show: every row has the same phase of it."
+        )
     return Timeline(int(np.searchsorted(encoding.groups, at)), kinds[at] == "date", period)
 
 

@@ -20,7 +20,8 @@ from tprd_cli.evaluation.forecast import backtest
 
 Record = dict[str, Any]
 
-LEAST_RELEVANCE = 0.05  # in standard deviations of the target
+# An effect below the noise is slight, within these limits in standard deviations of the target.
+SLIGHT_RELEVANCE = (0.005, 0.05)
 
 
 class TestRows(NamedTuple):
@@ -89,7 +90,8 @@ class Assessment:
         fit, leader, inputs = self.fit, self.fit.leader, self.encoding.inputs
         relevance = dict(zip(self.encoding.names, fit.relevance.tolist(), strict=True))
         # An input that is pure noise seldom gets more relevance than this.
-        by_chance = max(4 * fit.noise_sd / fit.spread / math.sqrt(len(fit.y)), LEAST_RELEVANCE)
+        noise = fit.noise_sd / fit.spread
+        by_chance = max(4 * noise / math.sqrt(len(fit.y)), np.clip(noise, *SLIGHT_RELEVANCE))
         return {
             "data": self.source,
             "target": self.encoding.target,

@@ -1,6 +1,7 @@
 """What the automatic model chose, in the user's names and units."""
 
 from collections import defaultdict
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from tprd_cli.core.fit import Fit
 from tprd_cli.core.transforms import Transform
 
 NOTABLE_RATIO = 2.0  # of the highest noise to the lowest
+FEWEST_ROWS = 10  # Fewer say nothing of the errors' shape.
+ROUNDING = 1e-3  # of the target's sd; less noise than this is the fit's own error
 SAMPLE = 1000  # rows
 
 
@@ -22,14 +25,14 @@ def choices(fit: Fit, names: list[str], target: str) -> dict[str, Any]:
     by_transform: dict[str, float] = defaultdict(float)
     for candidate, weight in weighted:
         by_transform[_name(candidate.target.transform)] += weight
+    shows_noise = len(fit.y) >= FEWEST_ROWS and fit.noise_sd > ROUNDING * fit.spread
     transforms = leader.inputs.transforms.items()
     return {
         "target_transform": max(by_transform, key=by_transform.__getitem__),
         "input_transforms": {names[fit.groups[column]]: _name(t) for column, t in transforms},
         "bounds": [bound if np.isfinite(bound) else None for bound in mixture.bounds],
-        "noise": _varying_noise(fit, names, target),
-        "nu": leader.errors.nu,
-        "skew": leader.errors.errors.skew,
+        "noise": _varying_noise(fit, names, target) if shows_noise else None,
+        "errors": asdict(leader.errors.errors) if shows_noise else None,
         "local_features": leader.kernel.count("window"),
         "candidates": [
             {

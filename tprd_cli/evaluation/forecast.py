@@ -40,12 +40,21 @@ def backtest(fit: Fit) -> Backtest | None:
         p for j, p in earlier.seasons if j == fit.timeline.column and 2 * p < np.ptp(times[past])
     ]
     season = max(periods, default=0.0)
-    naive = _naive(times[past], y[past], times[later], season)
-    return Backtest(y[later], earlier.predict(X[later]), naive, season)
+    # Each combination of categories is a series of its own, if it has a past.
+    labels = X[:, np.bincount(fit.groups)[fit.groups] > 1]
+    series, naive = np.unique(labels, axis=0, return_inverse=True)[1].ravel(), np.empty((2, len(y)))
+    for own in (series == each for each in np.unique(series[later])):
+        known = (
+            past & own if np.ptp(times[past & own] if (past & own).any() else 0) > season else past
+        )
+        naive[:, later & own] = _naive(times[known], y[known], times[later & own], season)
+    return Backtest(
+        y[later], earlier.predict(X[later]), Prediction.gaussian(*naive[:, later]), season
+    )
 
 
-def _naive(times: Array, y: Array, new: Array, season: float) -> Prediction:
-    """A random walk in steps of one season, or else of one gap between the rows."""
+def _naive(times: Array, y: Array, new: Array, season: float) -> tuple[Array, Array]:
+    """The mean and sd of a random walk in steps of one season, or else of one gap."""
     levels, index = np.unique(times, return_inverse=True)
     means = np.bincount(index, y) / np.bincount(index)
     lag = season or float(np.median(np.diff(levels)))
@@ -54,4 +63,4 @@ def _naive(times: Array, y: Array, new: Array, season: float) -> Prediction:
     changes = (y - np.interp(times - lag, levels, means))[has_earlier]
     sd = np.hypot.reduce(np.abs(changes)) / np.sqrt(len(changes)) + np.finfo(float).tiny
     source = new - steps * lag if season else new
-    return Prediction.gaussian(np.interp(source, levels, means), sd * np.sqrt(steps))
+    return np.interp(source, levels, means), sd * np.sqrt(steps)

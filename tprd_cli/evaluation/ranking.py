@@ -12,7 +12,7 @@ _SAME = 5e-4
 def ranking(trials: pd.DataFrame) -> list[Record]:
     """Each candidate's mean scores, and its paired differences from the best candidate's."""
     groups = [rows.set_index("seed") for _, rows in trials.groupby(["model", "kernel"], sort=False)]
-    lowest = max(min(rows["mse"].mean() for rows in groups), 1e-300)
+    lowest = max(min(rows["mse"].mean() for rows in groups), 1e-12)
     # Among equal errors, as Theorem 2 makes GPR's and TPRD's, the better density comes first.
     groups.sort(key=lambda r: ((r["mse"].mean() / lowest - 1) // _SAME, r["nlpd"].mean()))
     best = groups[0]

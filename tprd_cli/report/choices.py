@@ -43,11 +43,12 @@ def choice_sentences(record: dict[str, Any]) -> Iterator[str]:
             f"Noise {verb} from {noise['from']:.3g} to {noise['to']:.3g} with "
             f"{quoted(noise['with'])}, and intervals follow it."
         )
-    if abs(choices["skew"]) > SKEWED:
-        side = "above" if choices["skew"] > 0 else "below"
+    errors = choices["errors"]
+    if errors and abs(errors["skew"]) > SKEWED:
+        side = "above" if errors["skew"] > 0 else "below"
         yield f"Errors are skewed: large ones lie {side} the curve, and intervals lean that way."
-    elif choices["nu"] < HEAVY_TAILS:
-        yield f"Errors have heavy tails (ν = {choices['nu']:.1f}), so a large one is no surprise."
+    elif errors and errors["dof"] < HEAVY_TAILS:
+        yield f"Errors have heavy tails (ν = {errors['dof']:.1f}), so a large one is no surprise."
     if features := choices["local_features"]:
         yield f"Kept {counted(features, 'sharp feature')} of the curve, such as a spike or a step."
 

@@ -17,7 +17,7 @@ from tprd_cli.core.problem import Problem, choose_solver
 from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.solvers.dense import Dense
 from tprd_cli.core.task import Task
-from tprd_cli.core.transforms import Transform
+from tprd_cli.core.transforms import Logit, Transform
 from tprd_cli.core.units import InputUnits, TargetUnits
 
 Known = Mapping[Term | None, Array]
@@ -25,6 +25,7 @@ Known = Mapping[Term | None, Array]
 
 PRIOR_DOF = 4.0
 GLANCED_ROWS = 500
+SHARE_COST = 3.0  # Most quantities below 100 are no percentages.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Hypothesis:
     kept: Mask
     seasons: Terms = ()
     features: Terms = ()
+    trusted: Mask | bool = False  # rows that may not be outliers
     relative_noise: Array | None = None  # of the kept rows
 
     def on(self, rows: Indices) -> "Hypothesis":
@@ -62,6 +64,13 @@ class Hypothesis:
     @property
     def kernel(self) -> str:
         return "+".join(term.kernel for term in self.all_terms)
+
+    @property
+    def cost(self) -> float:
+        """Its prior odds against, in nats."""
+        return sum(term.cost for term in self.all_terms) + SHARE_COST * isinstance(
+            self.transform, Logit
+        )
 
     @property
     def tolerance(self) -> float:

@@ -36,8 +36,8 @@ SLIGHT_WEIGHTING = 0.2  # An sd of the log weights below this would gain under 2
 
 def learn_auto(task: Task) -> Mixture:
     settings, kept = task.settings, ~is_gross(task.y)
-    if np.ptp(task.y[kept]) == 0:
-        return _constant(task, kept)
+    if np.ptp(task.y[kept]) == 0 or kept.sum() < 3:  # There is nothing to choose by.
+        return _plain(task, kept)
     steps, on_step, is_auto = count(), task.on_step, settings.model == "auto"
     task = replace(task, on_step=lambda: (next(steps), on_step and on_step()))
 
@@ -77,7 +77,7 @@ def learn_auto(task: Task) -> Mixture:
         iterations=next(steps),
         converged=trials[0].estimate.converged,
         outlier_probability=0.5 + 0.5 * np.tanh(log_odds / 2),
-        bounds=_bounds(trials[0]) if is_auto else UNBOUNDED,
+        bounds=_bounds(trials) if is_auto else UNBOUNDED,
         optimism=float(weights @ [trial.optimism for trial in trials]),
     )
 
@@ -108,12 +108,14 @@ def _reweighted(trial: Trial) -> Trial:
     return attempt(weighted, trial.known, tolerance=max(weighted.tolerance, 1.0))
 
 
-def _bounds(trial: Trial) -> tuple[float, float]:
+def _bounds(trials: list[Trial]) -> tuple[float, float]:
     """Zero, and the whole of a share, where they seem to be the target's limits.
 
-    They do if the transform has them, or if some rows should otherwise have fallen beyond them:
-    one for zero, which is a limit of most positive quantities, and three for a whole.
+    Zero is if the leader's transform has it, and a whole if all candidates' have. So is either if
+    rows should otherwise have fallen beyond it: one for zero, which bounds most positive
+    quantities, and three for a whole.
     """
+    trial = trials[0]
     y, transform = trial.hypothesis.task.y[trial.kept], trial.hypothesis.transform
     if y.min() < 0:
         return UNBOUNDED
@@ -123,13 +125,13 @@ def _bounds(trial: Trial) -> tuple[float, float]:
         return len(y) * float(rows.cdf(np.array(limit)).mean())
 
     low = -math.inf if isinstance(transform, Identity) and expected_below(0.0) < 1 else 0.0
-    if isinstance(transform, Logit):
+    if isinstance(transform, Logit) and len({type(t.hypothesis.transform) for t in trials}) == 1:
         return low, transform.whole
     wholes = (w for w in WHOLES if y.max() <= w and len(y) - expected_below(w) > 3)
     return low, next(wholes, math.inf)
 
 
-def _constant(task: Task, kept: Mask) -> Mixture:
+def _plain(task: Task, kept: Mask) -> Mixture:
     plain = learn_plain(replace(task, X=task.X[kept], y=task.y[kept]))
     candidates = [replace(plain.candidates[0], kept=kept)]
     return replace(plain, candidates=candidates, outlier_probability=np.where(kept, 0.0, 1.0))

@@ -16,20 +16,20 @@ from tprd_cli.core.units import InputUnits
 
 WHOLES = (1.0, 100.0)  # of shares and of percentages
 LARGEST_TIE = 0.25  # of the rows; a transform would win by stretching the axis under a larger one
+HEADROOM = 10.0  # A curve goes on to this multiple of the largest value, and then as a line.
 KNOTS = 12  # of a map to ranks
 LOG_ABOVE, RANKS_ABOVE = 0.02, 0.1  # unevenness
 
 
-def target_transforms(y: Array, may_grow: bool) -> list[Transform]:
-    """The curves end at the largest target, or at twice that if it `may_grow`, as a series may."""
+def target_transforms(y: Array) -> list[Transform]:
     values, counts = np.unique(y, return_counts=True)
     if values[0] < 0 or len(values) < 3 or counts.max() > max(LARGEST_TIE * len(y), 2):
         return [Identity()]
     low, high = _lowest_curved(values), float(values[-1])
-    # Below half of the whole, the log odds are too much like the logarithm to be worth a fit.
-    wholes = [whole for whole in WHOLES if whole / 2 < high <= whole]
+    # Far below the whole, the log odds are too much like the other transforms to be worth a fit.
+    wholes = [whole for whole in WHOLES if 0.75 * whole < high <= whole]
     logits = [Logit(low, w - max(_lowest_curved(w - values[::-1]), 1e-12 * w), w) for w in wholes]
-    top = high * (2 if may_grow else 1)
+    top = min(high * HEADROOM, 1e305)
     return [Identity(), SquareRoot(low, top), Log(low, top), *logits]
 
 
@@ -50,7 +50,7 @@ def input_units(X: Array, groups: Indices, time: int | None) -> list[InputUnits]
             places = np.unique(np.linspace(0, len(values) - 1, KNOTS).round().astype(np.intp))
             ranks[column] = Ranks(tuple(values[places].tolist()))
         if values[0] >= 0:
-            log = Log(max(float(values[0] or values[1] / 2), 1e-300), float(values[-1]))
+            log = Log(_lowest_curved(values), min(float(values[-1]) * HEADROOM, 1e305))
             if _unevenness(log.forward(values)) < unevenness:
                 logs[column] = log
     choices = [{}, *filter(None, [logs, ranks and logs | ranks])]

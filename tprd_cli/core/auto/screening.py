@@ -31,6 +31,8 @@ def screen(trial: Trial, starts: Sequence[Start] = ()) -> list[Trial]:
         if start := propose(optima[0]):
             optima.append(ascend(start, visited=optima[0]))
             optima.sort(key=lambda each: -each.evidence)
+        if changed := _with_lasting_change(optima[0]):
+            return screen(changed, starts)
     return optima
 
 
@@ -97,11 +99,26 @@ def with_feature(best: Trial) -> Trial | None:
     return attempt(replace(h, features=(*h.features, feature), kept=kept), best.known)
 
 
+def _with_lasting_change(best: Trial) -> Trial | None:
+    """Three or more outliers that end a series are its new level, unless they are one mark.
+
+    No later row can show which they are, and a forecast that ignored them would be sure and wrong.
+    """
+    h, timeline = best.hypothesis, best.hypothesis.task.timeline
+    if not timeline or best.kept.all():
+        return None
+    times = h.task.X[:, timeline.column]
+    last = times > times[best.kept].max()
+    if len(np.unique(h.task.y[last])) < 3 or len(np.unique(best.misses[last] > 0)) > 1:
+        return None
+    return attempt(replace(h, kept=h.kept | last, trusted=h.trusted | last), {})
+
+
 def _is_usual(trial: Trial) -> Mask:
     usual: Mask = np.abs(trial.errors) <= USUAL_ERROR * np.median(np.abs(trial.errors))
     return usual
 
 
 def _keeping(trial: Trial, kept: Mask) -> Trial | None:
-    h = replace(trial.hypothesis, kept=kept)
+    h = replace(trial.hypothesis, kept=kept | trial.hypothesis.trusted)
     return None if h.is_constant else attempt(h, trial.known)

@@ -9,6 +9,7 @@ from tprd_cli.core.auto.hypothesis import Hypothesis, Known
 from tprd_cli.core.auto.terms import season
 from tprd_cli.core.auto.trial import Trial, attempt
 from tprd_cli.core.periods import Period, likely_periods, refined
+from tprd_cli.core.transforms import Identity
 from tprd_cli.core.units import InputUnits
 
 MOST_SEASONS = 3
@@ -18,6 +19,23 @@ MOST_SEASONS = 3
 SURPRISE = {True: (-math.inf, 4.0), False: (6.0, 20.0)}
 SEASON_COST = 3.0  # nats: prior odds of 1 to 20, beside those of the period's choice
 MANY_LEVELS = 30
+
+
+def seasonal(trial: Trial) -> Trial:
+    """With its seasons. A series' first transform, or its gross values, may have hidden them."""
+    best, h = with_seasons(trial), trial.hypothesis
+    if not h.task.timeline:
+        return best
+    if not best.hypothesis.seasons and not isinstance(h.transform, Identity):
+        other = with_seasons(attempt(replace(h, transform=Identity()), {}))
+        best = other if other.hypothesis.seasons and other.evidence > best.evidence else best
+    if (gross := ~h.kept).sum() >= 3:
+        other = with_seasons(attempt(replace(h, kept=h.kept | gross, transform=Identity()), {}))
+        is_foreseen = np.abs(other.misses) < np.abs(trial.misses) / 5
+        # Values that a season foresees are its peaks, however far out they lie.
+        if other.hypothesis.seasons and (peaks := gross & is_foreseen).sum() > gross.sum() / 2:
+            return attempt(replace(other.hypothesis, trusted=peaks), other.known)
+    return best
 
 
 def with_seasons(trial: Trial, *, again: bool = False) -> Trial:

@@ -10,7 +10,7 @@ from tprd_cli.core.arrays import Indices
 from tprd_cli.core.auto.hypothesis import Hypothesis, Known
 from tprd_cli.core.auto.options import target_transforms
 from tprd_cli.core.auto.screening import from_trimmed, screen, with_feature, with_small_outliers
-from tprd_cli.core.auto.seasons import with_seasons
+from tprd_cli.core.auto.seasons import seasonal, with_seasons
 from tprd_cli.core.auto.terms import Terms
 from tprd_cli.core.auto.trial import Trial, attempt
 from tprd_cli.core.search.starts import RESTARTS, Restart, along_residuals
@@ -30,7 +30,7 @@ def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits])
     first = _transformed(replace(base, terms=kernels[0]), all_inputs, {})[0]
     trial = attempt(first, {}, _restarts(first))
     if _finds_seasons(base):
-        trial = with_seasons(trial)
+        trial = seasonal(trial)
     first = trial.hypothesis
     if first.seasons:  # A transform of its column would change a season's meaning.
         all_inputs = [first.inputs]
@@ -66,7 +66,7 @@ def extend(trials: list[Trial], whole: Hypothesis, sample: Indices, plain: Terms
 
     leader, h = trials[0], trials[0].hypothesis
     whole = replace(whole, inputs=h.inputs, seasons=h.seasons, features=h.features)
-    if whole.task.is_continuous and not leader.kept.all():
+    if whole.task.is_continuous and not (leader.kept.all() and whole.kept.all()):
         whole = replace(whole, kept=leader.verdicts_on(whole.task, sample))
     best = on_all_rows(h, leader.known, whole)
     if _finds_seasons(whole) and (whole.task.timeline or len(whole.task.groups) == 1):
@@ -97,9 +97,7 @@ def _finds_seasons(h: Hypothesis) -> bool:
 def _transformed(h: Hypothesis, all_inputs: list[InputUnits], known: Known) -> list[Hypothesis]:
     """With each pair of transforms that looks promising at a glance, the best first."""
     is_auto = h.task.settings.model == "auto"
-    transforms = (
-        target_transforms(h.task.y[h.kept], bool(h.task.timeline)) if is_auto else [Identity()]
-    )
+    transforms = target_transforms(h.task.y[h.kept]) if is_auto else [Identity()]
     by_inputs = [[replace(h, inputs=i, transform=t) for t in transforms] for i in all_inputs]
     options = [option for alike in by_inputs for option in alike]
     if len(options) == 1:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -95,7 +95,8 @@ class Trial:
 
     @cached_property
     def candidate(self) -> Candidate:
-        return self.gaussian.with_errors(self.calibration.calibration)
+        familiar = float(np.quantile(self.left_out.curve_scale[self.kept], 0.9)) ** 2
+        return self.gaussian.with_errors(replace(self.calibration.calibration, familiar=familiar))
 
     @cached_property
     def size_factors(self) -> Array:
@@ -110,7 +111,8 @@ class Trial:
     def log_odds(self) -> Array:
         """That each row is an outlier, given the verdicts on all the others."""
         h = self.hypothesis
-        return h.outliers.log_odds(self.misses, self.calibrated.log_density(h.task.y), h.kept)
+        log_odds = h.outliers.log_odds(self.misses, self.calibrated.log_density(h.task.y), h.kept)
+        return np.where(h.trusted, -np.inf, log_odds)
 
     @property
     def verdicts(self) -> Mask:
@@ -132,7 +134,7 @@ class Trial:
     def evidence(self) -> float:
         """ln p(y, hypothesis), in the target's own units: the one objective of all choices."""
         h, (_, of_errors, of_size) = self.hypothesis, self.calibration
-        total = h.outliers.log_probability(self.misses, h.kept) - sum(t.cost for t in h.all_terms)
+        total = h.outliers.log_probability(self.misses, h.kept) - h.cost
         if not h.problem.is_exact:  # Blocks see only some rows, but leave-one-out sees them all.
             return total + float(self.calibrated.log_density(h.task.y)[h.kept].sum())
         total += h.ln_jacobian - self.gaussian.nll - self._laplace[0]
