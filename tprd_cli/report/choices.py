@@ -27,12 +27,14 @@ def choice_sentences(record: dict[str, Any]) -> Iterator[str]:
         yield f"A pattern repeats every {length} in {quoted(season['input'])}."
     if not choices:
         return
-    if scale := _TARGET_SCALES.get(choices["target_transform"]):
-        yield f"{target} is modelled {scale}."
+    # A transform is worth a sentence only if the target as it is has dropped out of the mixture.
+    transforms = {candidate["target_transform"] for candidate in choices["candidates"]}
+    if "identity" not in transforms:
+        yield f"{target} is modelled {_TARGET_SCALES[choices['target_transform']]}."
     low, high = choices["bounds"]
     if high is not None:
         yield f"Predictions stay {'below' if low is None else 'between 0 and'} {high:g}."
-    elif low is not None:
+    elif low is not None and (len(transforms) == 1 or "identity" not in transforms):
         yield "Predictions are never negative."
     for kind, reason in _INPUT_SCALES.items():
         if names := [quoted(n) for n, own in choices["input_transforms"].items() if own == kind]:

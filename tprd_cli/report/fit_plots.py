@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tprd_cli.core.arrays import Array
+from tprd_cli.core.fit import Fit
 from tprd_cli.core.periods import spacing
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.timeline import is_regular
@@ -74,21 +75,18 @@ def _curve(axes: Any, assessment: Assessment) -> None:
     low, high, span = fit.X.min(), fit.X.max(), np.ptp(fit.X)
     is_series = bool(fit.timeline or fit.seasons)
     start, end = (low, high + _AHEAD * span) if is_series else (low - span / 30, high + span / 30)
-    cycles = max((span / period for _, period in fit.seasons), default=0)
-    grid = np.linspace(start, end, int(np.clip(24 * cycles, 600, _MOST_POINTS)))
-    if fit.seasons and len(regular := _continued(np.unique(fit.X), end)) <= _MOST_POINTS:
-        grid = regular
+    grid = np.linspace(start, end, int(np.clip(24 * _cycles(fit), 600, 4 * _MOST_POINTS)))
+    if fit.seasons and is_regular(levels := np.unique(fit.X)) and len(levels) <= len(grid):
+        # Even steps go on as they are, since they say nothing of a season between them.
+        grid = np.append(levels, np.arange(high, end, spacing(levels))[1:])
     _band(axes, assessment, 0, grid, fit.predict(grid[:, None]))
     if is_series:
         axes.axvline(high, color=GREY, lw=0.8, ls=":")
 
 
-def _continued(levels: Array, end: float) -> Array:
-    """Even steps go on as they are, since they say nothing of a season between them."""
-    if not is_regular(levels):
-        return np.linspace(levels[0], end, _MOST_POINTS)
-    step = spacing(levels)
-    return np.append(levels, np.arange(levels[-1] + step, end, step))
+def _cycles(fit: Fit) -> float:
+    """How often the shortest season repeats."""
+    return max((float(np.ptp(fit.X[:, j])) / period for j, period in fit.seasons), default=1.0)
 
 
 def _history(axes: Any, assessment: Assessment, column: int) -> None:
@@ -102,7 +100,8 @@ def _history(axes: Any, assessment: Assessment, column: int) -> None:
 def _band(axes: Any, assessment: Assessment, column: int, x: Array, curve: Prediction) -> None:
     fit, encoding = assessment.fit, assessment.encoding
     axes.fill_between(x, *curve.interval(0.95), color=BLUE, alpha=0.15, lw=0, label="95% interval")
-    axes.plot(x, curve.mean, color=BLUE, lw=1.2, label="Predicted mean", zorder=3)
+    width = min(1.2, 60 / _cycles(fit))  # Many cycles would merge into a block, and hide the rows.
+    axes.plot(x, curve.mean, color=BLUE, lw=width, label="Predicted mean", zorder=3)
     rows = fit.X[fit.places, column], assessment.y, assessment.suspect, assessment.lines
     _points(axes, *rows, colour="black")
     shown = encoding.inputs[fit.groups[column]]
