@@ -156,7 +156,8 @@ class StreamingRegressor(_Regressor):
         if is_first:
             # One row is enough to begin with.
             encoding = open_ended(self._table(X[[0, 0]], y[[0, 0]]), Roles())
-            learner = Learner.start(StreamSettings(**self.get_params()), encoding.groups)
+            settings = StreamSettings(**self.get_params()).with_inputs_numbered(encoding.number_of)
+            learner = Learner.start(settings, encoding.groups)
         else:
             encoding, learner = self.model_.encoding, self.learner_
         self.learner_: Learner = learner.learn(X.astype(float), y.astype(float))

@@ -283,3 +283,11 @@ def test_a_built_in_set_is_shuffled(tprd):
     result = tprd("stream", "temperature", "--model", "kfgp", "--support", 150, "--json")
     assert json.loads(result.stdout)["nmse"] < 0.03
     assert "new values" not in result.stderr
+
+
+def test_a_kernel_on_named_columns(tprd):
+    Path("log.csv").write_text("".join(log_lines(300)))
+    words = ["stream", "log.csv", "--model", "kfgp", "--kernel", "dse(X)+linear(site)", "--json"]
+    for more in (["--poster"], ["--save", "m"], ["--resume", "m"]):
+        assert json.loads(tprd(*words, *more).stdout)["kernel"] == "dse(x)+linear(site)"
+    assert "not one of the inputs" in tprd("stream", "log.csv", "--kernel", "dse(z)").stderr

@@ -101,6 +101,7 @@ def stream(
     if poster:
         feed = open_feed(data, settings, roles.hints)
         encoding, X, y, points = read_all(feed, roles, support_file)
+        settings = settings.with_inputs_numbered(encoding.number_of)
         with options.progress("Streaming", len(y), "row") as advance:
             run = PosterRun.of(X, y, encoding.groups, settings, points, advance)
         _print(encoding, run, as_json)

@@ -60,6 +60,9 @@ class Encoding:
             f"{quoted(name)} is not one of the inputs: {listed(map(quoted, self.names), 12)}."
         )
 
+    def name_of(self, number: str) -> str:
+        return self.names[int(number) - 1]
+
     def encode(self, table: Table, remarks: Remarks) -> tuple[Floats, NDArray[np.bool_]]:
         """The inputs of the rows that have them all, and which rows those are."""
         table, positions = table.marking(self.missing), self.locate(table)

@@ -57,6 +57,7 @@ class Feed:
         notes.note(*(f"In the first {len(self.opening)} rows: {sentence}" for sentence in heard))
         if support_file:
             encoding, points = read_support(support_file, encoding)
+        settings = settings.with_inputs_numbered(encoding.number_of)
         return State(encoding, Checkpoint(Learner.start(settings, encoding.groups, points)))
 
     def learn(self, encoding: Encoding, start: Checkpoint, *, may_be_new: bool) -> Iterator[State]:

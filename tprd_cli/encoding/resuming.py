@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tprd_cli.core.kernels import numbered
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.feed import State, read_support
 from tprd_cli.encoding.model_files import read_model
@@ -20,7 +21,10 @@ def read_checkpoint(path: str, given: Mapping[str, object]) -> State:
     if not isinstance(checkpoint, Checkpoint):
         raise InputError(f"{path} is a model from tprd fit, not a checkpoint of a stream.")
     for name, value in given.items():
-        if value != getattr(checkpoint.learner.settings, name):
+        known = getattr(checkpoint.learner.settings, name)
+        if name == "kernel":
+            value, known = numbered(str(value), encoding.number_of), numbered(known, int)
+        if value != known:
             raise _conflict(name.replace("_", "-"))
     return State(encoding, checkpoint)
 

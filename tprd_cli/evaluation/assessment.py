@@ -97,7 +97,7 @@ class Assessment:
             "target": self.encoding.target,
             "inputs": self.encoding.names,
             "model": fit.settings.model,
-            "kernel": numbered(leader.kernel, lambda number: self.encoding.names[int(number) - 1]),
+            "kernel": numbered(leader.kernel, self.encoding.name_of),
             "nu": leader.errors.nu if math.isfinite(leader.errors.nu) else None,
             "optimizer": fit.settings.optimizer,
             "solver": leader.problem.solver,

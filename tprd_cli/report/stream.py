@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
+from tprd_cli.core.kernels import numbered
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.reading.cells import quoted
 from tprd_cli.reading.table import counted, listed
@@ -25,7 +26,7 @@ def stream_record(encoding: Encoding, learner: Learner | PosterRun) -> Record:
     }
     return {
         "model": settings.model,
-        "kernel": settings.kernel,
+        "kernel": numbered(settings.kernel, encoding.name_of),
         "target": encoding.target,
         "inputs": encoding.names,
         "batches": tally.batches,

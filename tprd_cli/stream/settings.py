@@ -1,8 +1,11 @@
 """What a user may choose about a stream."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from numbers import Integral
+from typing import Self
 
+from tprd_cli.core.kernels import numbered
 from tprd_cli.core.settings import DEFAULT_KERNEL, Settings
 from tprd_cli.errors import SettingError
 
@@ -40,6 +43,9 @@ class StreamSettings:
     @property
     def particle_count(self) -> int:
         return self.particles if self.model == "mpgp" else 1
+
+    def with_inputs_numbered(self, number_of: Callable[[str], int]) -> Self:
+        return replace(self, kernel=numbered(self.kernel, number_of))
 
     def for_fit(self, model: str) -> Settings:
         return Settings(model=model, kernel=self.kernel, seed=self.seed)
