@@ -14,9 +14,9 @@ from tprd_cli.core.auto.hypothesis import Hypothesis
 from tprd_cli.core.auto.options import WHOLES, input_units
 from tprd_cli.core.auto.outliers import OutlierModel, is_gross
 from tprd_cli.core.auto.seasons import with_season
-from tprd_cli.core.auto.selection import TEMPERATURE, choose, extend
+from tprd_cli.core.auto.selection import choose, extend
 from tprd_cli.core.auto.terms import general_kernels, named_kernel, time_kernels
-from tprd_cli.core.auto.trial import Trial, attempt
+from tprd_cli.core.auto.trial import TEMPERATURE, Trial, attempt
 from tprd_cli.core.fit import Mixture
 from tprd_cli.core.plain import learn_plain
 from tprd_cli.core.prediction import UNBOUNDED

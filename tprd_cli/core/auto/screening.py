@@ -8,7 +8,7 @@ import numpy as np
 
 from tprd_cli.core.arrays import Mask
 from tprd_cli.core.auto.terms import local_feature
-from tprd_cli.core.auto.trial import Trial, attempt
+from tprd_cli.core.auto.trial import Trial, attempt, ranked
 
 Start = Callable[[Trial], Trial | None]
 
@@ -28,7 +28,9 @@ def screen(trial: Trial, starts: Sequence[Start] = ()) -> list[Trial]:
         return [trial]
     optima = [ascend(trial)]
     for propose in starts:
-        if start := propose(optima[0]):
+        # A rival that discounts the rows of a spike shows where it is.
+        origins = ranked(optima) if propose is with_feature else optima[:1]
+        if start := next(filter(None, map(propose, origins)), None):
             optima.append(ascend(start, visited=optima[0]))
             optima.sort(key=lambda each: -each.evidence)
         if changed := _with_lasting_change(optima[0]):
@@ -87,10 +89,12 @@ def with_feature(best: Trial) -> Trial | None:
     coordinates = best.gaussian.process.coordinates(X)
     some = rows[:: len(rows) // LARGEST_CLUSTER**2 + 1]
     nearest = KDTree(coordinates).query(coordinates[some], min(LARGEST_CLUSTER, len(X)))[1]
-    runs = np.logical_and.accumulate(~best.kept[nearest], axis=1).sum(axis=1)
-    size, nearest = int(runs.max()), nearest[runs.argmax()]
+    # Among a row's nearest, the outliers' lead over the other rows.
+    leads = np.where(best.kept[nearest], -1, 1).cumsum(axis=1)
+    centre, last = np.unravel_index(leads.argmax(), leads.shape)
+    lead, size, nearest = int(leads.max()), int(last) + 1, nearest[centre]
     # A cluster that scattered outliers would form by chance is not worth a fit.
-    if size < 3 or len(rows) * share ** (size - 1) > 1:
+    if lead < 3 or len(rows) * share ** (lead - 1) > 1:
         return None
     cluster, kept = nearest[:size], best.kept.copy()
     kept[cluster] = True

@@ -1,7 +1,6 @@
 """The search among hypotheses. It changes one choice at a time, on the best trial so far."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,15 +11,11 @@ from tprd_cli.core.auto.options import target_transforms
 from tprd_cli.core.auto.screening import from_trimmed, screen, with_feature, with_small_outliers
 from tprd_cli.core.auto.seasons import seasonal, with_seasons
 from tprd_cli.core.auto.terms import Terms
-from tprd_cli.core.auto.trial import Trial, attempt
+from tprd_cli.core.auto.trial import REACH, Trial, attempt, ranked
 from tprd_cli.core.search.starts import RESTARTS, Restart, along_residuals
 from tprd_cli.core.transforms import Identity
 from tprd_cli.core.units import InputUnits
 
-# The evidence is divided by this before it gives weights. It takes one of the candidates for the
-# truth, and so overstates their differences.
-TEMPERATURE = 4.0
-REACH = TEMPERATURE * math.log(20)  # nats behind the leader, where a weight is a twentieth of its
 MOST_TRANSFORMS = 5
 UNDOUBTED = -5.0  # log odds of being an outlier
 
@@ -76,12 +71,6 @@ def extend(trials: list[Trial], whole: Hypothesis, sample: Indices, plain: Terms
     if not best.hypothesis.problem.is_exact and h.terms != plain:
         rivals = [(replace(h, terms=plain), best.known)]
     return ranked([best, *(on_all_rows(*rival, best.hypothesis) for rival in rivals[:1])])
-
-
-def ranked(trials: Iterable[Trial]) -> list[Trial]:
-    """Those within reach of the best, which comes first."""
-    ordered = sorted(trials, key=lambda trial: -trial.evidence)
-    return [trial for trial in ordered if trial.evidence >= ordered[0].evidence - REACH]
 
 
 def _restarts(h: Hypothesis) -> Sequence[Restart]:

@@ -1,7 +1,7 @@
 """A hypothesis, fitted, and the evidence for it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,6 +25,10 @@ SIZE_DISCOUNT = 0.4
 # Predictive variances grow by this times the hyperparameters for each row. Akaike's argument gives
 # 2 for the hyperparameters alone; the choices and the calibration cost as much again.
 WIDENING = 4.0
+# The evidence is divided by this before it gives weights. It takes one of the candidates for the
+# truth, and so overstates their differences.
+TEMPERATURE = 4.0
+REACH = TEMPERATURE * math.log(20)  # nats behind the leader, where a weight is a twentieth of its
 
 
 def attempt(
@@ -44,6 +48,12 @@ def attempt(
     if not math.isfinite(estimate.logdet):
         raise InputError(f"The {hypothesis.kernel} kernel cannot be fitted to these inputs.")
     return Trial(hypothesis, search, estimate)
+
+
+def ranked(trials: Iterable["Trial"]) -> list["Trial"]:
+    """Those within reach of the best, which comes first."""
+    ordered = sorted(trials, key=lambda trial: -trial.evidence)
+    return [trial for trial in ordered if trial.evidence >= ordered[0].evidence - REACH]
 
 
 @dataclass(frozen=True, eq=False)
