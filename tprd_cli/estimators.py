@@ -1,15 +1,20 @@
 """scikit-learn estimators, for pipelines and searches."""
 
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from tprd_cli import api, notes
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.settings import DEFAULT_KERNEL, Settings
+from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.encoding.feed import open_ended
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.encoding.training import prepare
+from tprd_cli.errors import InputError, SettingError
+from tprd_cli.model import FittedModel, Model
 from tprd_cli.reading.frames import as_table
 from tprd_cli.reading.table import Table
 from tprd_cli.report.stream import change_notes
@@ -19,6 +24,7 @@ from tprd_cli.stream.settings import StreamSettings
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils import check_array, check_random_state, get_tags
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError("The estimators need scikit-learn: run pip install scikit-learn.") from error
@@ -27,13 +33,21 @@ except ImportError as error:
 class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Predicts with `model_`, which also has `save` and whole predictive distributions."""
 
-    model_: api.Model
+    model_: Model
 
     def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The mean and, if asked, the standard deviation of a new observation, noise included."""
-        check_is_fitted(self)
-        prediction = self.model_.predict(validate_data(self, X, reset=False))
+        X = self._checked(X)
+        prediction = self.model_.predict(X)
         return (prediction.mean, prediction.sd) if return_std else prediction.mean
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, ensure_all_finite=self._finiteness)
+
+    @property
+    def _finiteness(self) -> bool | str:
+        return "allow-nan" if get_tags(self).input_tags.allow_nan else True
 
     def _table(self, X: Array, y: Array) -> Table:
         names = getattr(self, "feature_names_in_", None)
@@ -42,7 +56,7 @@ class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 class _BatchRegressor(_Regressor):
     _model: str
-    model_: api.FittedModel
+    model_: FittedModel
     kernel: str | None
 
     def __init__(
@@ -58,20 +72,68 @@ class _BatchRegressor(_Regressor):
         self.solver = solver
         self.seed = seed
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Standardises X, (rows, inputs), and y, (rows,), and learns the hyperparameters."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Standardises X, (rows, inputs), and y, (rows,), and learns the hyperparameters.
+
+        A row's noise variance is inversely proportional to its weight. Zero leaves it out.
+        """
         settings = Settings(model=self._model, **self.get_params())
-        X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
+        X, y = validate_data(
+            self, X, y, y_numeric=True, ensure_min_samples=2, ensure_all_finite=self._finiteness
+        )
+        weights = _weights(sample_weight, len(y))
         with notes.as_warnings():
-            self.model_ = api.learn(prepare(self._table(X, y), Roles()), settings)
-        self.n_iter_ = self.model_.iterations
+            table = self._table(X, y).take(weights > 0)
+            training = prepare(table, Roles(), fills_gaps=settings.fills_gaps)
+            if sample_weight is not None:
+                uncertainty = Uncertainty.of(len(training.y), weights[training.lines])
+                training = replace(training, uncertainty=uncertainty)
+            self.model_ = api.learn(training, settings)
+        self.n_iter_, self._n_rows = self.model_.iterations, len(y)
         return self
+
+    def predict(
+        self, X: Any, return_std: bool = False, return_cov: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """The mean and, if asked, the sd or the covariance of new observations, noise included."""
+        if not return_cov:
+            return super().predict(X, return_std)
+        if return_std:
+            raise SettingError("Choose one of return_std and return_cov.")
+        X = self._checked(X)
+        return self.model_.predict(X).mean, self.model_.covariance(X, noise=True)
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0) -> Array:
+        """(rows, n_samples): draws of new observations, noise included."""
+        X, seed = self._checked(X), check_random_state(random_state).randint(2**31 - 1)
+        return self.model_.sample(X, n_samples, seed=seed, noise=True).T
 
     @property
     def outlier_probability_(self) -> Array:
-        """One for each training row."""
+        """One for each training row; NaN for one that was left out."""
         check_is_fitted(self)
-        return self.model_.outlier_probability
+        probability = np.full(self._n_rows, np.nan)
+        probability[self.model_.rows] = self.model_.outlier_probability
+        return probability
+
+
+def _weights(sample_weight: Any, rows: int) -> Array:
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(rows, 1.0 if sample_weight is None else sample_weight)
+    weights: Array = check_array(
+        sample_weight,
+        ensure_2d=False,
+        dtype=float,
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (rows,):
+        raise InputError(
+            f"sample_weight must have one value for each of {rows} rows, not {weights.shape}."
+        )
+    if np.count_nonzero(weights) < 2:
+        raise InputError("A fit needs at least two rows whose weight is above zero.")
+    return weights
 
 
 class AutoRegressor(_BatchRegressor):
@@ -85,6 +147,11 @@ class AutoRegressor(_BatchRegressor):
         self.kernel = kernel
         self.solver = solver
         self.seed = seed
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
 class GPRegressor(_BatchRegressor):
@@ -157,11 +224,11 @@ class StreamingRegressor(_Regressor):
             # One row is enough to begin with.
             encoding = open_ended(self._table(X[[0, 0]], y[[0, 0]]), Roles())
             settings = StreamSettings(**self.get_params()).with_inputs_numbered(encoding.number_of)
-            learner = Learner.start(settings, encoding.groups)
+            learner = Learner.start(settings, encoding.input_of)
         else:
             encoding, learner = self.model_.encoding, self.learner_
         self.learner_: Learner = learner.learn(X.astype(float), y.astype(float))
-        self.model_ = api.Model(encoding, Checkpoint(self.learner_))
+        self.model_ = Model(encoding, Checkpoint(self.learner_))
         with notes.as_warnings():
             notes.note(*change_notes(learner.tally, self.learner_.tally))
         return self

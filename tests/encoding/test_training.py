@@ -34,7 +34,7 @@ def test_kinds_of_column(heard):
     )
     kinds = {column.name: column.kind for column in training.encoding.inputs}
     assert kinds == {"day": "date", "sign": "category", "batch": "category", "x": "number"}
-    assert training.encoding.groups.tolist() == [0, 1, 1, 1, 2, 2, 2, 3]
+    assert training.encoding.input_of.tolist() == [0, 1, 1, 1, 2, 2, 2, 3]
     assert training.X[-1, [0, 7]].tolist() == [19727, 8]
     assert [note.split('"')[1] for note in heard] == ["sample", "comment", "fixed"]
 

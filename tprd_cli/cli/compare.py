@@ -116,7 +116,8 @@ def compare(
         protect(path, is_ranking, overwrite=overwrite)
 
     roles = replace(roles, graded=is_paper_set)
-    training = prepare(read_whole(data, roles.hints), roles)
+    fills_gaps = all(settings.fills_gaps for settings in choices)  # All must see the same rows.
+    training = prepare(read_whole(data, roles.hints), roles, fills_gaps=fills_gaps)
     if training.y.min() == training.y.max():
         raise InputError(f"The target of {data} is constant, so there is nothing to compare.")
     comparison = Comparison(training, holdout, forecast)

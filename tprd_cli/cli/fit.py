@@ -69,7 +69,8 @@ def fit(
     protect(plot, is_figure, overwrite=overwrite)
 
     with options.progress("Fitting") as advance:
-        model = api.learn(prepare(read_whole(data, roles.hints), roles), settings, holdout, advance)
+        training = prepare(read_whole(data, roles.hints), roles, fills_gaps=settings.fills_gaps)
+        model = api.learn(training, settings, holdout, advance)
         record = model.assessment.record()
 
     if as_in_paper:

@@ -14,7 +14,10 @@ import click
 from tprd_cli import __version__, notes
 from tprd_cli.errors import InputError, SettingError
 
-COMMANDS = ("fit", "predict", "outliers", "compare", "stream", "tables", "verify", "data")
+COMMANDS = (
+    *("fit", "predict", "effects", "suggest", "outliers", "compare", "stream"),
+    *("tables", "verify", "data"),
+)
 
 
 class _Commands(click.Group):

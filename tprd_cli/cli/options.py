@@ -37,7 +37,19 @@ def _plot_path(context: click.Context, option: click.Parameter, path: str | None
     return path
 
 
+def _level(context: click.Context, option: click.Parameter, level: float) -> float:
+    if not 0 < level < 1:
+        raise SettingError(f"--level must lie between 0 and 1, such as 0.95, not {level:g}.")
+    return level
+
+
+def level(what: str) -> Decorator:
+    text = f"The probability that {what} lies between lower and upper."
+    return click.option("--level", default=0.95, show_default=True, callback=_level, help=text)
+
+
 data = click.argument("data")
+model_file = click.argument("model_file", metavar="MODEL")
 model = click.option(
     "--model",
     type=click.Choice(MODELS, case_sensitive=False),
@@ -89,13 +101,16 @@ outliers = click.option(
     metavar="FRACTION",
     help="Shift this share of the training targets by three standard deviations.",
 )
-save = click.option("--save", metavar="PATH", help="Write the model, for tprd predict.")
+save = click.option(
+    "--save", metavar="PATH", help="Write the model, for predict, effects and suggest."
+)
 plot = click.option(
     "--plot", metavar="PATH", callback=_plot_path, help="Draw a figure: .png, .pdf or .svg."
 )
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace a file that is not an earlier output of its kind."
 )
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 

@@ -27,7 +27,7 @@ from tprd_cli.report.summary import outlier_summary, outlier_table
 @options.save
 @options.plot
 @options.overwrite
-@click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
+@options.as_csv
 @options.as_json
 def outliers(
     data: str,
@@ -57,7 +57,8 @@ def outliers(
     protect(plot, is_figure, overwrite=overwrite)
 
     with options.progress("Fitting") as advance:
-        model = api.learn(prepare(read_whole(data, roles.hints), roles), settings, on_step=advance)
+        training = prepare(read_whole(data, roles.hints), roles, fills_gaps=True)
+        model = api.learn(training, settings, on_step=advance)
     assessment, found = model.assessment, model.assessment.outliers()
 
     if save:

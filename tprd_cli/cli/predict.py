@@ -4,27 +4,21 @@ from dataclasses import replace
 
 import click
 
-from tprd_cli.api import Model, load
+from tprd_cli.api import load
 from tprd_cli.cli import options, table_options
 from tprd_cli.datasets.sources import open_batches
 from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.roles import Roles
-from tprd_cli.errors import SettingError
+from tprd_cli.model import Model
 from tprd_cli.notes import note
 from tprd_cli.reading.table import Table
 from tprd_cli.report.predictions import RESULTS, prediction_csv, result_names
 
 
 @click.command()
-@click.argument("model_file", metavar="MODEL")
+@options.model_file
 @click.argument("file")
-@click.option(
-    "--level",
-    type=float,
-    default=0.95,
-    show_default=True,
-    help="The probability that a new observation lies between lower and upper.",
-)
+@options.level("a new observation")
 @table_options.reading
 def predict(model_file: str, file: str, level: float, roles: Roles) -> None:
     """Predict the rows of a table from a saved model.
@@ -38,8 +32,6 @@ def predict(model_file: str, file: str, level: float, roles: Roles) -> None:
       tprd predict runs.tprd planned.csv > predicted.csv
       tprd predict runs.tprd planned.xlsx --level 0.9
     """
-    if not 0 < level < 1:
-        raise SettingError(f"--level must lie between 0 and 1, such as 0.95, not {level:g}.")
     options.check_standard_output(inputs=[file])
     model, remarks = load(model_file), Remarks()
     model = replace(model, encoding=model.encoding.with_missing(roles.missing))
@@ -58,5 +50,5 @@ def predict(model_file: str, file: str, level: float, roles: Roles) -> None:
 def _note_names(model: Model, table: Table) -> None:
     if not model.encoding.matches_by_name(table):
         note("With no names to match, columns are taken in the training table's order.")
-    if (names := result_names(table)) != RESULTS:
+    if (names := result_names(table.names)) != RESULTS:
         note(f"To keep the input's names, the results are {', '.join(names)}.")

@@ -103,7 +103,7 @@ def stream(
         encoding, X, y, points = read_all(feed, roles, support_file)
         settings = settings.with_inputs_numbered(encoding.number_of)
         with options.progress("Streaming", len(y), "row") as advance:
-            run = PosterRun.of(X, y, encoding.groups, settings, points, advance)
+            run = PosterRun.of(X, y, encoding.input_of, settings, points, advance)
         _print(encoding, run, as_json)
         return
 

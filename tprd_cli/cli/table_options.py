@@ -42,7 +42,12 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         "help": "Take a column's cells for labels, as they are written; repeatable.",
     },
 }
-_TIME: dict[str, dict[str, Any]] = {
+_STRUCTURE: dict[str, dict[str, Any]] = {
+    "group": {
+        "metavar": "COL",
+        "help": "Subjects, batches or sites: each gets an offset, and is held out whole to score.",
+    },
+    "error": {"metavar": "COL", "help": "The target's error bars, as standard deviations."},
     "time": {"metavar": "COL", "help": "The column that is time.  [default: the first date]"},
     "period": {
         "metavar": "P",
@@ -84,6 +89,6 @@ def _as_roles(fields: dict[str, dict[str, Any]]) -> Decorator:
     return decorate
 
 
-fitting = _as_roles(_COLUMNS | _TIME | _READING)
-learning = _as_roles(_COLUMNS | _READING)  # for a stream, which has no seasons
+fitting = _as_roles(_COLUMNS | _STRUCTURE | _READING)
+learning = _as_roles(_COLUMNS | _READING)  # for a stream, which has no such structure
 reading = _as_roles(_READING)  # for a command whose model knows the columns

@@ -63,8 +63,11 @@ class Calibrated(NamedTuple):
     of_size: float
 
 
-def calibrate(errors: Array, mean: Array, X: Array, inflation: float) -> Calibrated:
-    """From standardised leave-one-out errors. New errors have `inflation` times their variance."""
+def calibrate(errors: Array, mean: Array, X: Array, inflation: float, is_known: bool) -> Calibrated:
+    """From standardised leave-one-out errors. New errors have `inflation` times their variance.
+
+    Where the noise `is_known` from error bars, they are never taken to be smaller than stated.
+    """
     rows = np.arange(len(errors))
     if len(rows) > MOST_ROWS:
         rows = np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
@@ -75,6 +78,8 @@ def calibrate(errors: Array, mean: Array, X: Array, inflation: float) -> Calibra
     ln_variance = features @ coefficients
     shape, scale, evidence = _shape(errors * np.exp(-ln_variance / 2))
     coefficients[0] += np.log(scale**2 * inflation)
+    if is_known:
+        coefficients[0] = max(coefficients[0], -2 * np.log(shape.sd))
     gaussian = -len(rows) / 2 * (np.log(2 * np.pi * squares.mean()) + 1)
     evidence += -ln_variance.sum() / 2 - cost - gaussian
     return Calibrated(Calibration(shape, coefficients), evidence, of_size)

@@ -5,13 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Mask
+from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.covariance import Process
 from tprd_cli.core.likelihoods import ErrorModel
 from tprd_cli.core.prediction import Component
 from tprd_cli.core.problem import Problem
 from tprd_cli.core.solvers.base import Conditional, Posterior
+from tprd_cli.core.solvers.dense import DensePosterior
+from tprd_cli.core.solvers.lowrank import LowRankPosterior
+from tprd_cli.core.solvers.repeats import RepeatsPosterior
+from tprd_cli.core.task import Task
+from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.core.units import InputUnits, TargetUnits
+from tprd_cli.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -59,20 +65,57 @@ class Candidate:
         vars(other)["posterior"] = self.posterior  # It does not depend on them.
         return other
 
-    def predict(self, X: Array) -> Component:
+    def predict(self, X: Array, uncertainty: Uncertainty | None = None) -> Component:
+        """Without an `uncertainty`, the new observations are as noisy as a typical row."""
         standard = self.inputs.forward(X)
         with self.problem.threads():
-            return self._component(self.posterior.predict(standard), standard)
+            return self.component(self.posterior.predict(standard), standard, uncertainty)
 
-    def leave_one_out(self, X: Array) -> Component:
-        """Each of the fit's rows, X, from the other kept rows, at the same hyperparameters."""
+    def leave_one_out(self, task: Task) -> Component:
+        """Each of the task's rows from the other kept rows, at the same hyperparameters."""
         with self.problem.threads():
-            of_kept = self._component(self.posterior.leave_one_out(), self.problem.rows.X)
-        if self.kept.all():
-            return of_kept
-        places = np.argsort(np.argsort(~self.kept, kind="stable"))
-        return of_kept.followed_by(self.predict(X[~self.kept])).take(places)
+            return self.of_all_rows(self.posterior.leave_one_out(), task)
 
-    def _component(self, given: Conditional, X: Array) -> Component:
-        component = self.errors.predictive(given, self.process.noise_variance(X), X)
-        return replace(component, units=self.target)
+    @property
+    def distinct_posterior(self) -> Posterior:
+        """With one row for each distinct input."""
+        own = self.posterior
+        return own.of_merged if isinstance(own, RepeatsPosterior) else own
+
+    @property
+    def has_joint(self) -> bool:
+        return isinstance(self.distinct_posterior, DensePosterior | LowRankPosterior)
+
+    @property
+    def joint(self) -> DensePosterior | LowRankPosterior:
+        if isinstance(posterior := self.distinct_posterior, DensePosterior | LowRankPosterior):
+            return posterior
+        raise InputError(
+            "This large table's model predicts each row from its own neighbours, so it has no "
+            "joint distribution; fit it with the exact solver, or fit fewer rows."
+        )
+
+    def on(self, rows: Indices) -> "Candidate":
+        """The same process, given only these of the fit's rows."""
+        own = (np.cumsum(self.kept) - 1)[rows[self.kept[rows]]]
+        return replace(self, kept=self.kept[rows], problem=self.problem.on(own))
+
+    def component(
+        self, given: Conditional, X: Array, uncertainty: Uncertainty | None = None
+    ) -> Component:
+        """The predictive distribution at the standardised X."""
+        uncertainty = uncertainty or Uncertainty.of(len(X))
+        noise = self.process.noise_variance(X) * uncertainty.relative
+        if (known := self.problem.rows.known_noise) is not None:
+            expected = self.target.inverse(given.mean)
+            noise += uncertainty.known_noise(self.target, expected, float(known.mean()))
+        return replace(self.errors.predictive(given, noise, X), units=self.target)
+
+    def of_all_rows(self, of_kept: Conditional, task: Task) -> Component:
+        """The outliers join the kept rows, as predicted from all of those."""
+        kept, X, uncertainty = self.kept, task.X, task.uncertainty
+        if kept.all():
+            return self.component(of_kept, self.problem.rows.X, uncertainty)
+        own = self.component(of_kept, self.problem.rows.X, uncertainty[kept])
+        places = np.argsort(np.argsort(~kept, kind="stable"))
+        return own.followed_by(self.predict(X[~kept], uncertainty[~kept])).take(places)

@@ -1,18 +1,21 @@
 """A fitted model: the training rows, and a weighted mixture of candidates."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.arrays import Array, Indices, Mask, is_number
 from tprd_cli.core.candidate import Candidate
+from tprd_cli.core.gaps import Donors
 from tprd_cli.core.likelihoods import Gaussian, StudentT
-from tprd_cli.core.prediction import UNBOUNDED, Prediction
+from tprd_cli.core.prediction import UNBOUNDED, Component, Prediction
 from tprd_cli.core.settings import Settings
+from tprd_cli.core.task import Task
 from tprd_cli.core.timeline import Timeline
+from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.core.units import TargetUnits
 
 SAMPLE = 200  # rows on which the noise and the relevance are averaged
@@ -40,34 +43,86 @@ class Mixture:
 
 @dataclass(frozen=True)
 class Fit:
-    """X and y are in the user's units, sorted and without copies.
+    """A mixture with the task that it was learned from.
 
     Attributes:
-        groups: for each column of X, the input that it belongs to.
-        places: for each of the caller's rows, its place in X and y.
+        places: for each of the caller's rows, its place in the task.
+        gaps: which cells of X were missing, and have been filled.
     """
 
-    settings: Settings
-    X: Array
-    y: Array
-    groups: Indices
+    task: Task
     places: Indices
+    gaps: Mask
     mixture: Mixture
-    timeline: Timeline | None = None
+
+    @property
+    def X(self) -> Array:
+        return self.task.X
+
+    @property
+    def y(self) -> Array:
+        return self.task.y
+
+    @property
+    def input_of(self) -> Indices:
+        return self.task.input_of
+
+    @property
+    def settings(self) -> Settings:
+        return self.task.settings
+
+    @property
+    def timeline(self) -> Timeline | None:
+        return self.task.timeline
 
     @property
     def leader(self) -> Candidate:
         return self.mixture.candidates[0]
 
-    def predict(self, X: Array) -> Prediction:
-        components = [candidate.predict(X) for candidate in self.mixture.candidates]
+    def predict(self, X: Array, uncertainty: Uncertainty | None = None) -> Prediction:
+        """Where X has NaN, the prediction is pooled over plausible values."""
+        uncertainty = uncertainty or Uncertainty.of(len(X))
+        if not np.isnan(X).any():
+            return self.mixed(lambda candidate: candidate.predict(X, uncertainty))
+        complete = np.flatnonzero(~np.isnan(X).any(axis=1))
+        order, parts = [complete], []
+        for rows, draws in self.donors.draws(X):
+            drawn = self.predict(np.concatenate(draws), uncertainty[np.tile(rows, len(draws))])
+            parts.append([component.pooled(len(draws)) for component in drawn.components])
+            order.append(rows)
+        if len(complete):
+            parts.insert(0, [*self.predict(X[complete], uncertainty[complete]).components])
+        joined = [reduce(Component.followed_by, own) for own in zip(*parts, strict=True)]
+        return replace(drawn, components=joined).take(np.argsort(np.concatenate(order)))
+
+    def mixed(self, component_of: Callable[[Candidate], Component]) -> Prediction:
+        components = [component_of(candidate) for candidate in self.mixture.candidates]
         return Prediction(components, self.mixture.weights, self.mixture.bounds)
+
+    def on(self, rows: Indices) -> "Fit":
+        """The same candidates, given only these of the task's rows."""
+        probability = self.mixture.outlier_probability
+        mixture = replace(
+            self.mixture,
+            candidates=[candidate.on(rows) for candidate in self.mixture.candidates],
+            outlier_probability=None if probability is None else probability[rows],
+        )
+        return Fit(self.task.on(rows), np.arange(len(rows)), self.gaps[rows], mixture)
+
+    @property
+    def observed(self) -> Array:
+        """X with NaN in its gaps."""
+        return np.where(self.gaps, np.nan, self.X) if self.gaps.any() else self.X
+
+    @cached_property
+    def donors(self) -> Donors:
+        return Donors(self.observed[:, self.task.columns], self.input_of[self.task.columns])
 
     def beyond(self, X: Array) -> Mask:
         """For each row and input, whether it lies outside the range of the training rows."""
         low, high = self._extent
-        outside: Mask = ((low > X) | (high < X)) & (np.bincount(self.groups)[self.groups] == 1)
-        return outside[:, np.unique(self.groups, return_index=True)[1]]
+        outside: Mask = ((low > X) | (high < X)) & is_number(self.input_of)
+        return outside[:, np.unique(self.input_of, return_index=True)[1]]
 
     @cached_property
     def _extent(self) -> tuple[Array, Array]:
@@ -76,8 +131,12 @@ class Fit:
     @cached_property
     def leave_one_out(self) -> Prediction:
         """Each of the caller's rows, as predicted from the others."""
-        components = [candidate.leave_one_out(self.X) for candidate in self.mixture.candidates]
-        return Prediction(components, self.mixture.weights, self.mixture.bounds).take(self.places)
+        return self.left_out.take(self.places)
+
+    @cached_property
+    def left_out(self) -> Prediction:
+        """The same for the task's rows."""
+        return self.mixed(lambda candidate: candidate.leave_one_out(self.task))
 
     @property
     def discounted(self) -> Mask:
@@ -102,7 +161,7 @@ class Fit:
     @property
     def has_enough_rows(self) -> bool:
         """Whether an effect that the fit does not show can be said to be absent."""
-        return len(self.y) >= ROWS_PER_INPUT * max(int(self.groups.max()) + 1, 2)
+        return len(self.y) >= ROWS_PER_INPUT * max(self.task.inputs, 2)
 
     @property
     def has_signal(self) -> bool:
@@ -131,8 +190,8 @@ class Fit:
         sample, others = self._samples
         mean, spread = self.predict(sample).mean, self.spread
         changes = [
-            self.predict(np.where(self.groups == group, others, sample)).mean - mean
-            for group in range(int(self.groups.max()) + 1)
+            self.predict(np.where(self.input_of == number, others, sample)).mean - mean
+            for number in range(int(self.input_of.max()) + 1)
         ]
         relevance: Array = np.sqrt(np.mean((np.array(changes) / spread) ** 2, axis=1))
         return relevance

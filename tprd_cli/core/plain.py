@@ -16,7 +16,6 @@ from tprd_cli.core.problem import Problem, choose_solver
 from tprd_cli.core.search.search import Search
 from tprd_cli.core.search.stages import stages
 from tprd_cli.core.search.starts import RESTARTS
-from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.task import Task
 from tprd_cli.core.units import InputUnits, TargetUnits
 from tprd_cli.errors import InputError, SettingError
@@ -30,12 +29,15 @@ def learn_plain(
 ) -> Mixture:
     """By default, the units come from the rows' own means and standard deviations."""
     settings = task.settings
-    inputs, target = inputs or InputUnits.of(task.X, task.groups), target or TargetUnits.of(task.y)
-    covariance = Covariance(make_kernel(settings.kernel_name, task.groups))
+    inputs = inputs or InputUnits.of(task.X, task.input_of)
+    target = target or TargetUnits.of(task.y)
+    kernel = settings.kernel_name + f"+{task.offset_kernel}" * task.is_grouped
+    covariance = Covariance(make_kernel(kernel, task.input_of))
     solver = choose_solver(covariance.kernel, task.distinct, settings.solver)
-    problem = Problem(covariance, Rows.of(inputs.forward(task.X), target.forward(task.y)), solver)
+    rows = task.uncertainty.rows(inputs.forward(task.X), task.y, target)
+    problem = Problem(covariance, rows, solver)
 
-    likelihood, has_scale = likelihood_of(settings), covariance.scale_direction is not None
+    likelihood, has_scale = likelihood_of(settings), problem.has_free_scale
     if has_scale and isinstance(likelihood, ProfileNu):  # The likeliest ν is then infinite.
         likelihood = Gaussian()
     misfit = ProfileScale() if has_scale and settings.optimizer == "newton" else likelihood
@@ -46,7 +48,7 @@ def learn_plain(
         target = replace(target, spread=1e-12 * (abs(target.centre) or 1.0))
         errors = Gaussian() if isinstance(likelihood, ProfileNu) else likelihood
         fitted = everything, problem, search.starts[0], errors, 0.0
-        return Mixture([Candidate(settings.kernel_name, inputs, target, *fitted)])
+        return Mixture([Candidate(kernel, inputs, target, *fitted)])
 
     if settings.optimizer == "gd":
         estimate = search.descend(stages(problem)[-1])
@@ -67,7 +69,7 @@ def learn_plain(
         quad, logdet = quad / scale, logdet + n * math.log(scale)
     nll = float(likelihood.misfit(quad, n) + logdet / 2) * (len(task.y) / n)
     fitted = everything, problem, theta, likelihood, nll
-    candidate = Candidate(settings.kernel_name, inputs, target, *fitted)
+    candidate = Candidate(kernel, inputs, target, *fitted)
     return Mixture([candidate], iterations=search.steps, converged=converged)
 
 
@@ -96,7 +98,7 @@ def _fixed_period(task: Task, search: Search, inputs: InputUnits) -> list[Prior]
         raise SettingError(
             "--period needs the auto model, or a kernel with a periodic part in time."
         )
-    spread = np.broadcast_to(inputs.standardiser.spread, task.groups.shape)[column]
+    spread = np.broadcast_to(inputs.standardiser.spread, task.input_of.shape)[column]
     for start in search.starts:
         start[places[0]] = math.log(task.timeline.period / spread)
     return [Normal(search.starts[0], 1e12 * np.eye(covariance.size)[places[0]])]

@@ -35,10 +35,20 @@ class Component:
     def scale(self) -> Array:
         return np.hypot(self.curve_scale, self.noise_scale)
 
+    @cached_property
+    def curve(self) -> "Component":
+        """The noise-free curve. It rests on many rows, so the errors lend it their sd alone."""
+        scale = self.curve_scale * self.errors.sd
+        return Component(self.location, scale, 0 * scale, units=self.units)
+
+    @property
+    def is_linear(self) -> bool:
+        return isinstance(self.units.transform, Identity)
+
     def moments(self, scale: Array) -> tuple[Array, Array]:
         """The mean and the standard deviation, at one of the scales."""
         centre = self.units.inverse(self.location)
-        if isinstance(self.units.transform, Identity):
+        if self.is_linear:
             return centre, self.units.spread * scale * self.errors.sd
         moments = np.empty((2, len(centre)))
         for start in range(0, len(centre), CHUNK_ROWS):
@@ -70,6 +80,13 @@ class Component:
     def scaled(self, factor: Array, errors: Student) -> Self:
         curve_scale, noise_scale = factor * self.curve_scale, factor * self.noise_scale
         return replace(self, curve_scale=curve_scale, noise_scale=noise_scale, errors=errors)
+
+    def pooled(self, draws: int) -> Self:
+        """Its rows come in `draws` runs of equal length; this has the moments of their mixture."""
+        location, curve, noise = (values.reshape(draws, -1) for values in self._arrays)
+        between = location.var(axis=0) / self.errors.sd**2
+        scales = np.sqrt([(curve**2).mean(axis=0) + between, (noise**2).mean(axis=0)])
+        return self._with([location.mean(axis=0), *scales])
 
     def followed_by(self, other: Self) -> Self:
         return self._with(np.hstack([self._arrays, other._arrays]))
@@ -110,7 +127,8 @@ class Prediction:
     @cached_property
     def curve_sd(self) -> Array:
         """The standard deviation of the noise-free curve."""
-        return self._pooled([part.moments(part.curve_scale) for part in self.components])[1]
+        sds = [part.curve.moments(part.curve.scale)[1] for part in self.components]
+        return self._pooled([(mean, sd) for (mean, _), sd in zip(self._own, sds, strict=True)])[1]
 
     @property
     def noise_sd(self) -> Array:
@@ -125,14 +143,14 @@ class Prediction:
 
     def quantile(self, probability: float) -> Array:
         """The value that a new observation stays below with this probability."""
-        _check_probability("probability", probability)
+        check_probability("probability", probability)
         own = np.array([part.quantile(probability) for part in self.components])
         quantile: Array = own[0] if len(own) == 1 else self._solve(probability, own)
         return quantile.clip(*self.bounds)
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
         """The central interval that holds a new observation with probability `level`."""
-        _check_probability("level", level)
+        check_probability("level", level)
         return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
     def cdf(self, y: ArrayLike) -> Array:
@@ -160,7 +178,11 @@ class Prediction:
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
-        return self._pooled([part.moments(part.scale) for part in self.components])
+        return self._pooled(self._own)
+
+    @cached_property
+    def _own(self) -> list[tuple[Array, Array]]:
+        return [part.moments(part.scale) for part in self.components]
 
     def _cdf(self, y: Array) -> Array:
         return np.average([part.cdf(y) for part in self.components], 0, self.weights)
@@ -195,6 +217,6 @@ class Prediction:
         return quantile
 
 
-def _check_probability(name: str, value: float) -> None:
+def check_probability(name: str, value: float) -> None:
     if not 0 < value < 1:
         raise SettingError(f"The {name} must lie between 0 and 1, such as 0.95, not {value}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +46,12 @@ class Problem:
     rows: Rows
     solver: str = "exact"
 
+    def on(self, rows: Indices) -> "Problem":
+        some = Problem(self.covariance, self.rows[rows])
+        return replace(
+            some, solver=choose_solver(self.covariance.kernel, len(some.distinct), "auto")
+        )
+
     @cached_property
     def repeats(self) -> Repeats:
         return Repeats(self.rows)
@@ -57,6 +63,11 @@ class Problem:
     @property
     def is_exact(self) -> bool:
         return self.solver == "exact"
+
+    @property
+    def has_free_scale(self) -> bool:
+        """Whether every multiple of Σ is in the model too, so that the best is in closed form."""
+        return self.covariance.scale_direction is not None and self.rows.known_noise is None
 
     @property
     def is_low_rank(self) -> bool:

@@ -64,6 +64,10 @@ class Settings:
         return self.model in ("auto", "robust")
 
     @property
+    def fills_gaps(self) -> bool:
+        return self.model == "auto"
+
+    @property
     def has_nu(self) -> bool:
         return self.model in ("tprd", "tprk")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tprd_cli.core.arrays import Array
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
+NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
 WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
 
 
@@ -43,6 +43,9 @@ class Student:
 
         return float(_skewed(stdtrit(self._finite_dof, probability), self.skew)) - self.shift
 
+    def draws(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return _skewed(rng.standard_t(self._finite_dof, shape), self.skew) - self.shift
+
     def cdf(self, z: Array) -> Array:
         from scipy.special import stdtr
 
@@ -57,7 +60,7 @@ class Student:
     def _t_nodes(self) -> Array:
         from scipy.special import ndtr, stdtrit
 
-        lower: Array = stdtrit(self._finite_dof, ndtr(_NODES[_NODES < 0]))
+        lower: Array = stdtrit(self._finite_dof, ndtr(NODES[NODES < 0]))
         return np.append(lower, -lower[::-1])
 
     @property

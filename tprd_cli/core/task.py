@@ -1,29 +1,53 @@
 """What every model is given to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.search.search import OnStep
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.timeline import Timeline
+from tprd_cli.core.uncertainty import Uncertainty
 
 
 @dataclass(frozen=True)
 class Task:
-    """Rows in the user's units, sorted and without copies; `distinct` counts their inputs."""
+    """Rows in the user's units, sorted and without copies; `distinct` counts their inputs.
+
+    If it `is_grouped`, the last input only says which group a row belongs to.
+    """
 
     X: Array
     y: Array
-    groups: Indices
+    uncertainty: Uncertainty
+    input_of: Indices
     distinct: int
     settings: Settings
     timeline: Timeline | None = None
+    is_grouped: bool = False
     on_step: OnStep = None
+
+    def on(self, rows: Indices | Mask) -> "Task":
+        X, y, uncertainty = self.X[rows], self.y[rows], self.uncertainty[rows]
+        return replace(self, X=X, y=y, uncertainty=uncertainty, distinct=min(self.distinct, len(y)))
 
     @cached_property
     def is_continuous(self) -> bool:
         """Whether no one value of the target holds more than half of the rows."""
         return bool(2 * np.count_nonzero(self.y == np.median(self.y)) <= len(self.y))
+
+    @cached_property
+    def inputs(self) -> int:
+        """How many the curve has; the group is none of them."""
+        return int(self.input_of.max()) + 1 - self.is_grouped
+
+    @cached_property
+    def columns(self) -> slice:
+        """Those of the curve's inputs."""
+        return slice(np.count_nonzero(self.input_of < self.inputs))
+
+    @property
+    def offset_kernel(self) -> str:
+        return f"offset({self.inputs + 1})"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array, Indices, number_columns
 from tprd_cli.core.periods import FEWEST_LEVELS, spacing
 
 CALENDAR = {"day": 1.0, "week": 7.0, "year": 365.2425}  # in days
@@ -28,9 +28,9 @@ class Timeline:
         return sorted({1.0, *(round(count * step, 9) for count in USUAL_STEPS)})  # 1.0: years
 
 
-def regular_timeline(X: Array, groups: Indices) -> Timeline | None:
+def regular_timeline(X: Array, input_of: Indices) -> Timeline | None:
     """The first column that has another value in nearly every row, at regular steps."""
-    for column in np.flatnonzero(np.bincount(groups)[groups] == 1).tolist():
+    for column in number_columns(input_of):
         levels = np.unique(X[:, column])
         if len(levels) >= max(0.9 * len(X), FEWEST_LEVELS) and is_regular(levels):
             return Timeline(column)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array, Indices, is_number
 
 FAR = 1e100  # In standard deviations; the square of anything further could overflow.
 
@@ -45,10 +45,10 @@ class Standardiser:
     spread: Array | float = 1.0
 
     @classmethod
-    def of(cls, values: Array, groups: Indices | None = None) -> Self:
+    def of(cls, values: Array, input_of: Indices | None = None) -> Self:
         """By the mean and standard deviation; a constant gets a spread of one.
 
-        Columns that share one of `groups` are a category's indicators, and stay as they are.
+        Columns that share one of `input_of` are a category's indicators, and stay as they are.
         """
         first = values[0] + 0.0
         # Squares of the values themselves may overflow or vanish, and a constant must give zeros.
@@ -59,8 +59,8 @@ class Standardiser:
         unit -= mean
         centre = first + size * mean + size * mean
         spread = size * np.sqrt(np.vecdot(unit.T, unit.T) / len(unit)) * 2 + (size == 0)
-        if groups is not None:
-            is_indicator = np.bincount(groups)[groups] > 1
+        if input_of is not None:
+            is_indicator = ~is_number(input_of)
             centre[is_indicator], spread[is_indicator] = 0.0, 1.0
         return cls(centre, spread) if values.ndim > 1 else cls(float(centre), float(spread))
 

@@ -18,8 +18,8 @@ class InputUnits:
     transforms: Mapping[int, Transform] = field(default_factory=dict)  # by column
 
     @classmethod
-    def of(cls, X: Array, groups: Indices, transforms: Mapping[int, Transform] = {}) -> Self:
-        return cls(Standardiser.of(_transformed(X, transforms), groups), transforms)
+    def of(cls, X: Array, input_of: Indices, transforms: Mapping[int, Transform] = {}) -> Self:
+        return cls(Standardiser.of(_transformed(X, transforms), input_of), transforms)
 
     def forward(self, X: Array) -> Array:
         return self.standardiser.forward(_transformed(X, self.transforms))

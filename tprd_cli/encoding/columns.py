@@ -12,7 +12,7 @@ from tprd_cli.reading.dates import is_date, read_dates
 from tprd_cli.reading.numbers import is_number, read_numbers, values_of
 from tprd_cli.reading.table import Table
 
-KINDS = ("number", "date", "category", "grade")
+KINDS = ("number", "date", "category", "grade", "group")
 _SAMPLE = 2000  # cells that decide a column's kind
 
 
@@ -25,6 +25,8 @@ class Column:
     levels: tuple[str, ...] = ()
     keeps_case: bool = False
     keeps_na: bool = False  # "NA" is a label here, and no gap.
+    is_optional: bool = False  # A row is used even if it has a gap here.
+    spellings: tuple[str, ...] = ()  # of the levels, as the table has them
 
     @classmethod
     def of(cls, table: Table, column: int, *, is_category: bool = False) -> "Column":
@@ -42,14 +44,31 @@ class Column:
 
     @property
     def width(self) -> int:
-        """Array columns: a category has one for each level, and a spare for new levels."""
+        """Array columns: a category has one for each level, and a spare for new levels.
+
+        There may be many groups, so a group has the binary digits of its place.
+        """
+        if self.kind == "group":
+            return max(len(self.levels).bit_length(), 2)
         return len(self.levels) + 1 if self.kind == "category" else 1
+
+    @property
+    def has_labels(self) -> bool:
+        return self.kind in ("category", "group")
+
+    def expand(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From what `read` gives to its array columns. A gap fills all of them."""
+        if not self.has_labels:
+            return values[:, None]
+        places, columns = values[:, None], np.arange(self.width)
+        expanded = places // 2**columns % 2 if self.kind == "group" else places == columns
+        return np.where(np.isnan(places), np.nan, expanded)
 
     def read(self, table: Table, column: int, advice: str = "") -> NDArray[np.float64]:
         """Numbers, days, or each label's place among the levels; NaN where a cell is missing."""
         if self.kind == "grade":
             return self._grades(table, column)
-        if self.kind != "category":
+        if not self.has_labels:
             return (read_dates if self.kind == "date" else read_numbers)(table, column, advice)
         places = {None: np.nan} | {level: i for i, level in enumerate(self.levels)}
         for word, digit in TRUTHS.items():  # Either spelling stands for the one that is known.
@@ -76,6 +95,15 @@ class Column:
             for cell, text in texts.items()
             if text not in gaps and not (marks and marks.intersection(values_of(text)))
         }
+
+    def spelled(self, table: Table, column: int) -> "Column":
+        """With one of the table's spellings for each level."""
+        if self.kind != "category":
+            return self
+        labels = self.labels(table, table.columns[column].tolist())
+        texts = sorted((as_text(cell).strip(), level) for cell, level in labels.items())
+        spelling = {level: text for text, level in reversed(texts)}
+        return replace(self, spellings=tuple(spelling[level] for level in self.levels))
 
     def _level(self, text: str) -> str:
         # A data frame turns the label 3 into 3.0 as soon as its column has a gap.
@@ -112,3 +140,11 @@ def kind_of(table: Table, column: int) -> str:
 def is_identifier(column: Column, rows: int) -> bool:
     """Text that hardly repeats names rows; it says nothing about a new one."""
     return len(column.levels) == rows > 2 or len(column.levels) > max(20, rows / 2)
+
+
+def read_errors(table: Table, column: int) -> NDArray[np.float64]:
+    """Error bars; NaN where one is missing."""
+    errors = read_numbers(table, column)
+    for row in np.flatnonzero(errors < 0)[:1]:
+        raise table.error(row, column, "is negative, but an error bar is a standard deviation.")
+    return errors

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tprd_cli.encoding.columns import KINDS, Column
+from tprd_cli.encoding.columns import KINDS, Column, read_errors
 from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import InputError, SettingError
@@ -24,30 +24,46 @@ MAX_CATEGORIES = 200
 
 @dataclass(frozen=True)
 class Encoding:
-    """A number or a date becomes one column, and a category a one-hot block."""
+    """A number or a date becomes one column, and a category a one-hot block.
+
+    A group is the last of the `inputs`. `error` names the column of error bars.
+    """
 
     inputs: tuple[Column, ...]
     target: str
     header: tuple[str, ...]  # every column of the training table
     has_header: bool
     missing: tuple[str, ...] = ()  # the user's own marks for a gap
+    error: str | None = None
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.inputs]
 
+    @property
+    def is_grouped(self) -> bool:
+        return self.inputs[-1].kind == "group"
+
+    @property
+    def factors(self) -> tuple[Column, ...]:
+        """The inputs but for the group."""
+        return self.inputs[: len(self.inputs) - self.is_grouped]
+
     @cached_property
-    def groups(self) -> NDArray[np.intp]:
+    def input_of(self) -> NDArray[np.intp]:
         """For each array column, the input that it comes from."""
         return np.repeat(np.arange(len(self.inputs)), [column.width for column in self.inputs])
 
     def with_missing(self, marks: Iterable[str]) -> "Encoding":
         return replace(self, missing=tuple(dict.fromkeys([*self.missing, *marks])))
 
+    def without_gaps(self) -> "Encoding":
+        return replace(self, inputs=tuple(replace(c, is_optional=False) for c in self.inputs))
+
     def hints(self, roles: Roles) -> Hints:
         """For reading another file with these columns."""
-        names = self.names if self.has_header else []
-        categories = [column.name for column in self.inputs if column.kind == "category"]
+        names = [column.name for column in self.factors] if self.has_header else []
+        categories = [column.name for column in self.inputs if column.has_labels]
         missing = self.with_missing(roles.missing).missing
         return roles.hints._replace(names=names, categories=categories, missing=missing)
 
@@ -64,11 +80,26 @@ class Encoding:
         return self.names[int(number) - 1]
 
     def encode(self, table: Table, remarks: Remarks) -> tuple[Floats, NDArray[np.bool_]]:
-        """The inputs of the rows that have them all, and which rows those are."""
+        """The inputs of the rows that can be predicted, and which rows those are.
+
+        A row that names no group belongs to a new one.
+        """
         table, positions = table.marking(self.missing), self.locate(table)
         values = self._read(table, positions, remarks)
-        complete = remarks.complete_rows(table, positions, values)
-        return self.expand(values if complete.all() else values[complete]), complete
+        optional = [column.is_optional for column in self.factors]
+        usable = remarks.usable_rows(table, positions, values, optional)
+        if self.is_grouped:
+            group, position = self.inputs[-1], self._find(table, self.inputs[-1].name)
+            places = (
+                np.full(len(table), np.nan) if position is None else group.read(table, position)
+            )
+            values = np.c_[values, np.nan_to_num(places, nan=len(group.levels))]
+        return self.expand(values if usable.all() else values[usable]), usable
+
+    def error_bars(self, table: Table) -> Floats | None:
+        """None unless the model and the table both have them."""
+        position = None if self.error is None else self._find(table, self.error)
+        return None if position is None else read_errors(table.marking(self.missing), position)
 
     def encode_with_target(
         self, table: Table, remarks: Remarks
@@ -80,18 +111,19 @@ class Encoding:
             if column.kind == "category":
                 remarks.spellings(table, j, column)
         values = np.c_[self._read(table, positions, remarks), read_numbers(table, target)]
-        complete = remarks.complete_rows(table, [*positions, target], values)
+        complete = remarks.usable_rows(table, [*positions, target], values)
         return self.expand(values[complete, :-1]), values[complete, -1], table.lines[complete]
 
     def expand(self, values: Floats) -> Floats:
         """From one column per input, as `Column.read` gives it, to the core's array."""
-        if len(self.groups) == len(self.inputs):
+        if len(self.input_of) == len(self.inputs):
             return values
-        X = values[:, self.groups]
-        for k, column in enumerate(self.inputs):
-            if column.kind == "category":
-                X[:, self.groups == k] = values[:, [k]] == np.arange(column.width)
-        return X
+        return np.hstack([column.expand(values[:, k]) for k, column in enumerate(self.inputs)])
+
+    def expand_factors(self, values: Floats) -> Floats:
+        """The same without a column for the group: the rows belong to a new one."""
+        new_group = np.full((len(values), int(self.is_grouped)), len(self.inputs[-1].levels))
+        return self.expand(np.hstack([values, new_group]))
 
     def extended(self, table: Table) -> "Encoding":
         """With this table's new categories; their array columns come last in each block."""
@@ -103,31 +135,41 @@ class Encoding:
 
     def check_limits(self, table: Table) -> None:
         for column in self.inputs:
-            if len(column.levels) > MAX_CATEGORIES:
+            if column.kind == "category" and len(column.levels) > MAX_CATEGORIES:
                 raise InputError(
                     f"{table.origin.name}, column {quoted(column.name)}: {len(column.levels):,} "
                     f"categories are past the limit of {MAX_CATEGORIES} and would need "
-                    f"{memory_needed(len(table), len(self.groups))}. "
-                    "Merge some, or leave the column out with --drop."
+                    f"{memory_needed(len(table), len(self.input_of))}. "
+                    "Merge some, make it the --group, or leave it out with --drop."
                 )
-        check_size(table.origin.name, len(table), len(self.groups))
+        check_size(table.origin.name, len(table), len(self.input_of))
 
     def matches_by_name(self, table: Table) -> bool:
         """Otherwise columns go by position, because one of the two tables has no names."""
-        named = table.names[table.origin.has_row_names :]
-        return table.origin.has_header and (self.has_header or set(self.names) <= set(named))
+        named, wanted = table.names[table.origin.has_row_names :], {c.name for c in self.factors}
+        return table.origin.has_header and (self.has_header or wanted <= set(named))
 
     def locate(self, table: Table) -> list[int]:
-        names = self.names
+        """Where the inputs are, but for the group."""
         if self.matches_by_name(table):
-            return [table.index(name) for name in names]
+            return [table.index(column.name) for column in self.factors]
+        return [self._layout(table).index(column.name) for column in self.factors]
+
+    def _find(self, table: Table, name: str) -> int | None:
+        """Where a column is that a table need not have."""
+        if self.matches_by_name(table):
+            return table.index(name) if canonical(name) in map(canonical, table.names) else None
+        return layout.index(name) if name in (layout := self._layout(table)) else None
+
+    def _layout(self, table: Table) -> list[str]:
+        """The names of a table's columns, as their number suggests."""
         offered = [name for name in self.header if name != self.target]
         # A file may be laid out like the training file; an array that wide is a mistake.
         whole = list(self.header) if table.origin.row_word == "line" else offered
-        first = int(table.origin.has_row_names)
-        for order in (offered, whole, names):
+        factors, first = [column.name for column in self.factors], table.origin.has_row_names
+        for order in (offered, whole, [name for name in offered if name in self.names], factors):
             if len(order) == len(table.names) - first:
-                return [first + order.index(name) for name in names]
+                return [""] * first + order
         found = counted(len(table.names) - first, "column")
         raise InputError(
             f"{table.origin.name} has {found} and no names to match "
@@ -136,7 +178,7 @@ class Encoding:
 
     def _read(self, table: Table, positions: list[int], remarks: Remarks) -> Floats:
         values = np.empty((len(table), len(positions)))
-        for k, (column, j) in enumerate(zip(self.inputs, positions, strict=True)):
+        for k, (column, j) in enumerate(zip(self.factors, positions, strict=True)):
             values[:, k] = column.read(table, j)
             if column.kind == "category":
                 remarks.unseen(table, j, values[:, k] == len(column.levels))
@@ -149,13 +191,17 @@ class Encoding:
             "header": self.header,
             "has_header": self.has_header,
             "missing": self.missing,
+            "error": self.error,
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Encoding":
-        inputs = tuple(Column(**c | {"levels": tuple(c["levels"])}) for c in state["inputs"])
+        inputs = tuple(
+            Column(**c | {name: tuple(c.get(name, ())) for name in ("levels", "spellings")})
+            for c in state["inputs"]
+        )
         header = tuple(map(str, state["header"]))
         if not all(column.kind in KINDS and column.name in header for column in inputs):
             raise ValueError("The inputs are not among the columns.")
-        missing = tuple(map(str, state["missing"]))
-        return cls(inputs, str(state["target"]), header, state["has_header"], missing)
+        missing, error = tuple(map(str, state["missing"])), state["error"] and str(state["error"])
+        return cls(inputs, str(state["target"]), header, state["has_header"], missing, error)

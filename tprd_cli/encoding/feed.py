@@ -58,7 +58,7 @@ class Feed:
         if support_file:
             encoding, points = read_support(support_file, encoding)
         settings = settings.with_inputs_numbered(encoding.number_of)
-        return State(encoding, Checkpoint(Learner.start(settings, encoding.groups, points)))
+        return State(encoding, Checkpoint(Learner.start(settings, encoding.input_of, points)))
 
     def learn(self, encoding: Encoding, start: Checkpoint, *, may_be_new: bool) -> Iterator[State]:
         """The state after each batch. Rows that `start` has learned are checked, and skipped.
@@ -88,7 +88,7 @@ class Feed:
 
         others = [each for each in start.bookmarks if each != known]
         for batch in (each for each in batches if each.stop > skipped):
-            is_new, earlier = batch.numbers >= skipped, learner.widened(batch.encoding.groups)
+            is_new, earlier = batch.numbers >= skipped, learner.widened(batch.encoding.input_of)
             learner = earlier.learn(batch.X[is_new], batch.y[is_new])
             is_short = batch.stop - batch.start < learner.settings.batch_size
             settled = max(batch.start, skipped) if is_short else batch.stop
@@ -151,4 +151,7 @@ def read_support(path: str, encoding: Encoding) -> tuple[Encoding, Array]:
 def open_ended(opening: Table, roles: Roles) -> Encoding:
     """An encoding whose categories have no levels yet: they join it batch by batch."""
     encoding = prepare(opening, roles, stream=Remarks()).encoding
-    return replace(encoding, inputs=tuple(replace(column, levels=()) for column in encoding.inputs))
+    return replace(
+        encoding,
+        inputs=tuple(replace(column, levels=(), spellings=()) for column in encoding.inputs),
+    )

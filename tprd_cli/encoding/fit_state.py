@@ -1,5 +1,6 @@
 """A fit as the plain values and arrays that a model file holds."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,17 @@ from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.fit import Fit, Mixture
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.problem import Problem, choose_solver
-from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.task import Task
+from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.encoding.parts import pack, unpack
 
 State = tuple[dict[str, Any], dict[str, Any]]
 
 
 def fit_state(fit: Fit) -> State:
-    mixture = fit.mixture
-    arrays: dict[str, Any] = {"X": fit.X, "y": fit.y, "groups": fit.groups, "places": fit.places}
+    task, mixture = fit.task, fit.mixture
+    arrays: dict[str, Any] = {"X": task.X, "y": task.y, "input_of": task.input_of}
+    arrays |= {"places": fit.places, "gaps": fit.gaps, **vars(task.uncertainty)}
     if mixture.outlier_probability is not None:
         arrays["outlier_probability"] = mixture.outlier_probability
     for place, candidate in enumerate(mixture.candidates):
@@ -27,6 +30,7 @@ def fit_state(fit: Fit) -> State:
     values = {
         "settings": pack(fit.settings),
         "timeline": pack(fit.timeline),
+        "is_grouped": task.is_grouped,
         "iterations": mixture.iterations,
         "converged": mixture.converged,
         "bounds": pack(mixture.bounds),
@@ -38,25 +42,30 @@ def fit_state(fit: Fit) -> State:
 
 
 def fit_from_state(values: dict[str, Any], arrays: dict[str, Any]) -> Fit:
-    X, y, groups, places = (arrays[name] for name in ("X", "y", "groups", "places"))
+    X, y, input_of, places = (arrays[name] for name in ("X", "y", "input_of", "places"))
     probability: Array | None = arrays.get("outlier_probability")
+    uncertainty = Uncertainty(arrays["relative"], arrays["error"])
     if (
-        X.shape != (len(y), len(groups))
-        or groups.max() >= len(groups)
+        X.shape != (len(y), len(input_of))
+        or (arrays["gaps"].shape, arrays["gaps"].dtype) != (X.shape, bool)
+        or not uncertainty.relative.shape == uncertainty.error.shape == y.shape
+        or input_of.max() >= len(input_of)
         or y[places].ndim != 1
         or len(values["weights"]) != len(values["candidates"])
         or (probability is not None and probability.shape != y.shape)
     ):
         raise ValueError("The arrays do not belong together.")
-    candidates = [_candidate(own, place, arrays) for place, own in enumerate(values["candidates"])]
+    settings, timeline = unpack(values["settings"]), unpack(values["timeline"])
+    task = Task(X, y, uncertainty, input_of, len(y), settings, timeline, bool(values["is_grouped"]))
+    candidates = [
+        _candidate(task, own, place, arrays) for place, own in enumerate(values["candidates"])
+    ]
     history = values["iterations"], values["converged"]
     weights, (low, high) = tuple(values["weights"]), unpack(values["bounds"])
     mixture = Mixture(
         candidates, weights, *history, probability, (low, high), float(values["optimism"])
     )
-    return Fit(
-        unpack(values["settings"]), X, y, groups, places, mixture, unpack(values["timeline"])
-    )
+    return Fit(task, places, arrays["gaps"], mixture)
 
 
 def _values(candidate: Candidate) -> dict[str, Any]:
@@ -71,14 +80,14 @@ def _values(candidate: Candidate) -> dict[str, Any]:
     }
 
 
-def _candidate(values: dict[str, Any], place: int, arrays: dict[str, Any]) -> Candidate:
+def _candidate(task: Task, values: dict[str, Any], place: int, arrays: dict[str, Any]) -> Candidate:
     theta, kept, noise = (arrays[f"{place}.{name}"] for name in ("theta", "kept", "relative_noise"))
     inputs, target, errors = (unpack(values[name]) for name in ("inputs", "target", "errors"))
-    kernel = make_kernel(values["kernel"], arrays["groups"])
+    kernel = make_kernel(values["kernel"], task.input_of)
     covariance = Covariance(kernel, unpack(values["noise"]))
     if theta.shape != (covariance.size,) or noise.shape != (np.count_nonzero(kept),):
         raise ValueError("The arrays are not this candidate's.")
-    rows = Rows(inputs.forward(arrays["X"][kept]), target.forward(arrays["y"][kept]), noise)
-    problem = Problem(covariance, rows, values["solver"])
+    rows = task.uncertainty[kept].rows(inputs.forward(task.X[kept]), task.y[kept], target)
+    problem = Problem(covariance, replace(rows, relative_noise=noise), values["solver"])
     choose_solver(kernel, len(problem.distinct), problem.solver)  # Refuses what is too large.
     return Candidate(values["kernel"], inputs, target, kept, problem, theta, errors, values["nll"])

@@ -13,7 +13,9 @@ Values = dict[str, Any]
 def _from_format_1(header: Values, arrays: Values) -> None:
     """Its encoding standardised the inputs; from format 2 on, arrays are in the user's units."""
     encoding = header["encoding"]
-    encoding["missing"] = []
+    encoding["missing"], encoding["error"] = [], None
+    for name in [name for name in arrays if name.endswith("groups")]:
+        arrays[name.replace("groups", "input_of")] = arrays.pop(name)
     scales = zip(encoding["inputs"], encoding.pop("centre"), encoding.pop("spread"), strict=True)
     by_column = [
         [(0.0, 1.0)] * (len(column["levels"]) + 1) if column["kind"] == "category" else [scale]
@@ -63,6 +65,8 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
     for was, name in {"source": "places", "theta": "0.theta", "noise": "0.relative_noise"}.items():
         arrays[name] = arrays.pop(was)
     arrays["0.kept"] = np.ones(len(arrays["y"]), dtype=bool)
+    arrays["gaps"] = np.zeros(arrays["X"].shape, dtype=bool)
+    arrays["relative"], arrays["error"] = np.ones_like(arrays["y"]), arrays["y"] * np.nan
     arrays["lines"] = np.arange(len(arrays["places"]))
 
     errors: Values = {"part": "Gaussian"}
@@ -85,6 +89,7 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
     return {
         "settings": {"part": "Settings", **settings},
         "timeline": None,
+        "is_grouped": False,
         "iterations": old["iterations"],
         "converged": old["converged"],
         "bounds": [{"float": "-inf"}, {"float": "inf"}],

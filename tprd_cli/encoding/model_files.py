@@ -79,7 +79,7 @@ def _stored(header: dict[str, Any], arrays: dict[str, Any]) -> Stored:
         MIGRATIONS[version](header, arrays)
     encoding = Encoding.from_state(header["encoding"])
     predictor = _READERS[header["kind"]](header["predictor"], arrays)
-    trial = predictor.predict(np.zeros((1, len(encoding.groups))))
+    trial = predictor.predict(np.zeros((1, len(encoding.input_of))))
     if not np.isfinite([trial.mean, *trial.interval()]).all():
         raise ValueError("It cannot predict.")
     if isinstance(predictor, Fit):

@@ -1,12 +1,14 @@
 """Missing cells and doubtful labels, gathered over any number of batches in flat memory."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from shlex import quote
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.core.arrays import Array, Mask
 from tprd_cli.encoding.columns import Column
 from tprd_cli.notes import note
 from tprd_cli.reading.cells import as_text, quoted
@@ -34,25 +36,35 @@ class _Tally:
 class Remarks:
     def __init__(self) -> None:
         self.incomplete_rows = 0
-        self._rows_beyond = 0
+        self._filled_rows = self._rows_beyond = 0
         self._inputs_beyond: dict[str, None] = {}
         self._missing: dict[str, _Tally] = defaultdict(_Tally)
+        self._filled: dict[str, _Tally] = defaultdict(_Tally)
         self._unseen: dict[str, _Tally] = defaultdict(_Tally)
         self._spellings: dict[tuple[str, str], str] = {}  # the first of each column's each level
         self._doubts: dict[tuple[str, str], str] = {}  # one sentence for each column and doubt
 
-    def complete_rows(
-        self, table: Table, columns: list[int], values: NDArray[np.float64]
-    ) -> NDArray[np.bool_]:
-        """Which rows of `values`, read from `columns`, have no gap. The others are recorded."""
+    def usable_rows(
+        self, table: Table, columns: list[int], values: Array, optional: Sequence[bool] = ()
+    ) -> Mask:
+        """Which rows of `values`, read from `columns`, can be used. Every gap is recorded.
+
+        `optional` covers the inputs, which come first. A row needs one of them at least.
+        """
         gaps = ~np.isfinite(values)
         if not gaps.any():
             return np.ones(len(values), dtype=bool)
-        for k in np.flatnonzero(gaps.any(axis=0)):
-            self._missing[table.names[columns[k]]].add(table, columns[k], gaps[:, k], show=False)
-        incomplete: NDArray[np.bool_] = np.any(gaps, axis=1)
-        self.incomplete_rows += int(incomplete.sum())
-        return ~incomplete
+        required = np.append(np.logical_not(optional), [True] * len(columns))[: len(columns)]
+        lost: Mask = np.any(gaps[:, required], axis=1)
+        if any(optional):
+            lost |= gaps[:, : len(optional)].all(axis=1)
+        for tallies, rows in ((self._missing, lost), (self._filled, ~lost)):
+            for k in np.flatnonzero(gaps[rows].any(axis=0)):
+                tally = tallies[table.names[columns[k]]]
+                tally.add(table, columns[k], gaps[:, k] & rows, show=False)
+        self.incomplete_rows += int(lost.sum())
+        self._filled_rows += int(gaps[~lost].any(axis=1).sum())
+        return ~lost
 
     def unseen(self, table: Table, column: int, rows: NDArray[np.bool_]) -> None:
         if rows.any():
@@ -97,7 +109,14 @@ class Remarks:
             for name, tally in self._unseen.items()
         ]
         if self._missing:
-            places = "; ".join(f"{quoted(name)} on {t}" for name, t in self._missing.items())
-            rows = counted(self.incomplete_rows, "row")
+            rows, places = counted(self.incomplete_rows, "row"), _places(self._missing)
             sentences.append(f"{outcome} {rows} with a missing or infinite value: {places}.")
+        if self._filled:
+            rows, places = counted(self._filled_rows, "row"), _places(self._filled)
+            sentences.append(f"Took {rows} with a missing input as less certain: {places}.")
         return sentences
+
+
+def _places(tallies: dict[str, _Tally]) -> str:
+    shown = [f"{quoted(name)} on {tally}" for name, tally in tallies.items()]
+    return "; ".join(shown[:_SHOWN] + ["others"] * (len(shown) > _SHOWN))

@@ -22,6 +22,8 @@ class Roles:
     drop: Collection[str] = ()
     inputs: Collection[str] = ()
     category: Collection[str] = ()
+    group: str | None = None
+    error: str | None = None
     time: str | None = None
     period: str | float | None = None
     missing: Collection[str] = ()
@@ -43,26 +45,32 @@ class Roles:
     @property
     def names(self) -> list[str]:
         """Columns that the table must have, which helps to find its header."""
-        return [*self.drop, *self.inputs, *self.category, *filter(None, [self.target, self.time])]
+        single = filter(None, [self.target, self.group, self.error, self.time])
+        return [*self.drop, *self.inputs, *self.category, *single]
 
     @property
     def hints(self) -> Hints:
-        return Hints(self.names, self.category, self.missing, self.header_line, self.encoding)
+        labelled = [*self.category, *filter(None, [self.group])]
+        return Hints(self.names, labelled, self.missing, self.header_line, self.encoding)
 
     def positions(self, table: Table) -> tuple[int, list[int]]:
-        """Where the target and the inputs are."""
-        dropped, chosen, labelled = (
-            set(map(table.index, names)) for names in (self.drop, self.inputs, self.category)
+        """Where the target and the inputs are. The group and the error bars are no inputs."""
+        own = [[] if name is None else [name] for name in (self.group, self.error)]
+        dropped, chosen, labelled, group, error = (
+            set(map(table.index, names)) for names in (self.drop, self.inputs, self.category, *own)
         )
         kept = [j for j in range(len(table.names)) if j not in dropped]
-        free = [j for j in kept if j not in chosen | labelled] or kept or [0]
+        free = [j for j in kept if j not in chosen | labelled | group | error] or kept or [0]
         at = free[-1] if self.target is None else table.index(self.target)
-        for columns, role in ((dropped, "dropped"), (chosen, "an input"), (labelled, "a category")):
+        roles = {"dropped": dropped, "an input": chosen, "a category": labelled}
+        for role, columns in (roles | {"the group": group, "the error bars": error}).items():
             if at in columns:
                 raise SettingError(f"The target {quoted(table.names[at])} cannot be {role}.")
+        for j in error & (dropped | chosen | labelled | group) | group & dropped:
+            raise SettingError(f"Column {quoted(table.names[j])} cannot have two roles.")
         if self.target is None and at != kept[-1]:
             note(f"The target is {quoted(table.names[at])}, the last column without another role.")
-        inputs = [j for j in kept if j != at and (j in chosen or not chosen)]
-        for j in sorted((chosen | labelled).difference(inputs)):
+        inputs = [j for j in kept if j not in {at} | group | error and (j in chosen or not chosen)]
+        for j in sorted((chosen | labelled).difference(inputs, group)):
             raise SettingError(f"Column {quoted(table.names[j])} is both asked for and left out.")
         return at, inputs

@@ -37,7 +37,7 @@ def timeline_of(encoding: Encoding, values: Floats, roles: Roles) -> Timeline | 
     else:
         raise SettingError("--period needs to know which column is time: name it with --time.")
     name = quoted(encoding.names[at])
-    if kinds[at] == "category":
+    if encoding.inputs[at].has_labels:
         raise SettingError(f"Column {name} holds labels, so it cannot be the time.")
     period = None if roles.period is None else _period(str(roles.period), name, kinds[at] == "date")
     if period and not 1e-9 < period / np.ptp(values[:, at]) < 1e3:
@@ -46,7 +46,7 @@ def timeline_of(encoding: Encoding, values: Floats, roles: Roles) -> Timeline | 
         raise SettingError(
             f"--period {roles.period} cannot show: every row has the same phase of it."
         )
-    return Timeline(int(np.searchsorted(encoding.groups, at)), kinds[at] == "date", period)
+    return Timeline(int(np.searchsorted(encoding.input_of, at)), kinds[at] == "date", period)
 
 
 def _period(text: str, name: str, is_date: bool) -> float:

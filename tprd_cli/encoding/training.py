@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tprd_cli.core.timeline import Timeline
-from tprd_cli.encoding.columns import Column, is_identifier, kind_of
+from tprd_cli.core.uncertainty import Uncertainty
+from tprd_cli.encoding.columns import Column, is_identifier, kind_of, read_errors
 from tprd_cli.encoding.encoding import Encoding, Floats
 from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.roles import Roles
@@ -25,7 +26,7 @@ _LARGEST_TARGET = 1e300  # Errors and intervals must still be finite.
 
 @dataclass(frozen=True)
 class Training:
-    """The complete rows: `values` as `Column.read` gives them, y in its own units."""
+    """The usable rows: `values` as `Column.read` gives them, y in its own units."""
 
     source: str
     encoding: Encoding
@@ -33,14 +34,20 @@ class Training:
     y: Floats
     lines: NDArray[np.int64]
     timeline: Timeline | None = None
+    uncertainty: Uncertainty | None = None
 
     @cached_property
     def X(self) -> Floats:
         return self.encoding.expand(self.values)
 
 
-def prepare(table: Table, roles: Roles, stream: Remarks | None = None) -> Training:
-    """For the first rows of a `stream`, constant columns stay, and gaps go into its remarks."""
+def prepare(
+    table: Table, roles: Roles, stream: Remarks | None = None, *, fills_gaps: bool = False
+) -> Training:
+    """For the first rows of a `stream`, constant columns stay, and gaps go into its remarks.
+
+    For a model that `fills_gaps`, rows with a missing input stay, unless that is the time.
+    """
     table, remarks = table.marking(roles.missing), stream or Remarks()
     at, positions = roles.positions(table)
     left_out: list[str] = []
@@ -50,10 +57,23 @@ def prepare(table: Table, roles: Roles, stream: Remarks | None = None) -> Traini
         if not stream and column.kind in ("number", "date") and len(far := far_rows(cells)):
             note(f"{table.cell(far[0], j)} is too far from the rest, so it counts as missing.")
             cells[far] = np.nan
+    time = None if roles.time is None else table.index(roles.time)
+    for j, (column, cells) in usable.items():
+        is_optional = fills_gaps and column.kind != "date" and j != time
+        usable[j] = replace(column, is_optional=is_optional), cells
+    optional = [column.is_optional for column, _ in usable.values()]
+    if roles.group is not None:
+        group = replace(
+            Column.of(table, j := table.index(roles.group), is_category=True), kind="group"
+        )
+        usable[j] = group, group.read(table, j)
     values = np.column_stack([*(cells for _, cells in usable.values()), y])
-    complete = remarks.complete_rows(table, [*usable, at], values)
+    complete = remarks.usable_rows(table, [*usable, at], values, optional)
     values, lines = values if complete.all() else values[complete], table.lines[complete]
-    inputs = [_in_order(column, values[:, k]) for k, (column, _) in enumerate(usable.values())]
+    inputs = [
+        _in_order(column, values[:, k]).spelled(table, j)
+        for k, (j, (column, _)) in enumerate(usable.items())
+    ]
     if len(values) < 2:
         rows = counted(len(values), "complete row")
         raise InputError(f"{table.origin.name} has {rows}; a fit needs at least 2.")
@@ -64,11 +84,13 @@ def prepare(table: Table, roles: Roles, stream: Remarks | None = None) -> Traini
             f"{table.origin.name}, {table.origin.row_word} {lines[np.abs(y).argmax()]}: "
             f"the target is past the limit of ±{_LARGEST_TARGET:g}."
         )
-    if not stream and not (varies := (values != values[0]).any(axis=0)).all():
+    if roles.group is not None:
+        _check_groups(inputs[-1], len(y))
+    if not stream and not (varies := np.fmax.reduce(values) > np.fmin.reduce(values)).all():
         constant = [column for column, kept in zip(inputs, varies, strict=True) if not kept]
         left_out += [_left_out(column.name, "is constant") for column in constant]
         inputs, values = [c for c in inputs if c not in constant], values[:, varies]
-    if not inputs:
+    if len(inputs) <= (roles.group is not None):
         raise InputError(" ".join([f"{table.origin.name} has no input to learn from.", *left_out]))
     note(*left_out)
     if not stream:
@@ -82,11 +104,31 @@ def prepare(table: Table, roles: Roles, stream: Remarks | None = None) -> Traini
         header=tuple(table.names),
         has_header=table.origin.has_header,
         missing=tuple(roles.missing),
+        error=roles.error and table.names[table.index(roles.error)],
     )
     encoding.check_limits(table)
-    return Training(
-        table.origin.name, encoding, values, y, lines, timeline_of(encoding, values, roles)
-    )
+    timeline = timeline_of(encoding, values, roles)
+    uncertainty = None if roles.error is None else _uncertainty(table, roles.error, complete)
+    return Training(table.origin.name, encoding, values, y, lines, timeline, uncertainty)
+
+
+def _check_groups(column: Column, rows: int) -> None:
+    name = quoted(column.name)
+    if len(column.levels) == 1:
+        raise InputError(f"Column {name} has a single group; --group needs two or more.")
+    if len(column.levels) == rows:
+        raise InputError(f"No two rows share a value of column {name}, so it forms no groups.")
+
+
+def _uncertainty(table: Table, name: str, rows: NDArray[np.bool_]) -> Uncertainty:
+    errors = read_errors(table, table.index(name))[rows]
+    if (missing := int(np.isnan(errors).sum())) == len(errors):
+        raise InputError(f"{table.origin.name}: column {quoted(name)} has no error bars.")
+    if missing:
+        note(
+            f"Gave a typical error bar to {counted(missing, 'row')} without one in {quoted(name)}."
+        )
+    return Uncertainty.of(len(errors), error=errors)
 
 
 def _read_target(table: Table, at: int) -> Floats:
@@ -137,13 +179,15 @@ def _read_inputs(
 def _in_order(column: Column, places: Floats) -> Column:
     """Sorts a category's levels and renumbers `places`, so that the order of rows does not matter.
 
-    A level that only incomplete rows had is not learned.
+    A level that only unusable rows had is not learned.
     """
-    if column.kind != "category":
+    if not column.has_labels:
         return column
-    levels = sorted(column.levels[int(place)] for place in np.unique(places))
+    known = ~np.isnan(places)
+    levels = sorted(column.levels[int(place)] for place in np.unique(places[known]))
     new = {level: place for place, level in enumerate(levels)}
-    places[:] = np.take([new.get(level, 0) for level in column.levels], places.astype(int))
+    renumbered = [new.get(level, 0) for level in column.levels]
+    places[known] = np.take(renumbered, places[known].astype(int))
     return replace(column, levels=tuple(levels))
 
 

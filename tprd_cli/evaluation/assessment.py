@@ -10,13 +10,16 @@ import numpy as np
 from tprd_cli.core import fitting
 from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.fit import Fit
+from tprd_cli.core.holding_out import held_out, inseparable
 from tprd_cli.core.kernels import numbered
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.scores import Score
+from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.core.units import TargetUnits
 from tprd_cli.encoding.encoding import Encoding
-from tprd_cli.evaluation.choices import choices
+from tprd_cli.evaluation.choices import choices, length_scales
 from tprd_cli.evaluation.forecast import backtest
+from tprd_cli.evaluation.new_values import hard_inputs
 
 Record = dict[str, Any]
 
@@ -30,6 +33,7 @@ class TestRows(NamedTuple):
     rows: Indices
     X: Array
     y: Array
+    uncertainty: Uncertainty | None
     unit: float
 
 
@@ -55,7 +59,19 @@ class Assessment:
 
     @cached_property
     def prediction(self) -> Prediction:
-        return self.fit.predict(self.test.X) if self.test else self.fit.leave_one_out
+        if self.test:
+            return self.fit.predict(self.test.X, self.test.uncertainty)
+        return (
+            self.fit.leave_one_out if self._labels is None else self._held_out.take(self.fit.places)
+        )
+
+    @cached_property
+    def _labels(self) -> Indices | None:
+        return inseparable(self.fit.X, self.fit.input_of, self.fit.task.is_grouped)
+
+    @cached_property
+    def _held_out(self) -> Prediction:
+        return self.fit.left_out if self._labels is None else held_out(self.fit, self._labels)
 
     @cached_property
     def outlier_probability(self) -> Array:
@@ -64,10 +80,7 @@ class Assessment:
         if (probability := fit.mixture.outlier_probability) is not None:
             return probability[fit.places]
         settings = replace(fit.settings, model="auto", optimizer="newton")
-        auto = fitting.fit(
-            fit.X[fit.places], self.y, settings, groups=fit.groups, timeline=fit.timeline
-        )
-        return replace(self, fit=auto).outlier_probability
+        return replace(self, fit=fitting.refit(fit, fit.places, settings)).outlier_probability
 
     @property
     def suspect(self) -> Mask:
@@ -76,10 +89,15 @@ class Assessment:
     @cached_property
     def scores(self) -> Record:
         """In the target's units, but for the `mse`, which is standardised."""
-        scores = _scores(self._like_new, self.prediction)
+        scores = _scores(self._like_new(self.prediction), self.prediction)
+        together = "groups" if self.fit.task.is_grouped else "replicates"
+        is_by_row = self._labels is None or bool(self.test)
         return {
             "mse": (scores["rmse"] / (self.test.unit if self.test else self.fit.spread)) ** 2,
             **scores,
+            "left_out": "rows" if self._labels is None else together,
+            "each_row": None if is_by_row else self._trusted_scores(self.fit.leave_one_out),
+            "new_values": [] if self.test else self._scores_of_new_values(),
             "baseline": _scores(self.observed, self._baseline()),
             "without_suspects": self._scores_without_suspects(),
             "forecast": None if self.test else self._forecast_scores(),
@@ -113,12 +131,15 @@ class Assessment:
             "signal": fit.has_signal,
             "enough_rows": fit.has_enough_rows,
             "relevance": relevance,
+            "length_scales": length_scales(fit, self.encoding.names),
+            "group": self.encoding.names[-1] if fit.task.is_grouped else None,
+            "error": self.encoding.error,
             "minor_inputs": [name for name in relevance if relevance[name] < by_chance],
             "seasons": [
                 {
-                    "input": inputs[fit.groups[j]].name,
+                    "input": inputs[fit.input_of[j]].name,
                     "period": period,
-                    "is_date": inputs[fit.groups[j]].kind == "date",
+                    "is_date": inputs[fit.input_of[j]].kind == "date",
                 }
                 for j, period in fit.seasons
             ],
@@ -136,21 +157,32 @@ class Assessment:
         }
         return [{name: v[i].item() for name, v in columns.items()} for i in range(len(rows))]
 
-    @cached_property
-    def _like_new(self) -> Array:
+    def _like_new(self, prediction: Prediction) -> Array:
         """The observed values, moved as far from their predictions as new rows' would lie."""
         if self.test:
             return self.test.y
         growth = (math.sqrt(self.fit.mixture.optimism) - 1) * ~self.fit.discounted
-        moved = (self.y + growth * (self.y - self.prediction.mean)).clip(*self.prediction.bounds)
+        moved = (self.y + growth * (self.y - prediction.mean)).clip(*prediction.bounds)
         return np.where(growth > 0, moved, self.y)
 
     def _scores_without_suspects(self) -> Record | None:
         """A model that discounts rows is not trying to predict them."""
         if self.fit.mixture.outlier_probability is None or self.test or not self.suspect.any():
             return None
-        rows = np.flatnonzero(~self.suspect)
-        return _scores(self._like_new[rows], self.prediction.take(rows))
+        return self._trusted_scores(self.prediction)
+
+    def _trusted_scores(self, prediction: Prediction) -> Record:
+        rows = np.flatnonzero(~self.fit.discounted)
+        return _scores(self._like_new(prediction)[rows], prediction.take(rows))
+
+    def _scores_of_new_values(self) -> list[Record]:
+        """The inputs with the most values come first: they are the likeliest to be groups."""
+        found = [
+            {"input": self.encoding.names[number], "values": values}
+            | self._trusted_scores(prediction.take(self.fit.places))
+            for number, values, prediction in hard_inputs(self.fit, self._held_out)
+        ]
+        return sorted(found, key=lambda each: -each["values"])
 
     def _forecast_scores(self) -> Record | None:
         if not (found := backtest(self.fit)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tprd_cli.core import fitting
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.arrays import Array, is_number
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.prediction import Prediction
 
@@ -32,16 +32,14 @@ def backtest(fit: Fit) -> Backtest | None:
     if len(levels) < FEWEST_TIMES:
         return None
     is_past = times < levels[-round(LAST_STRETCH * len(levels))]
-    earlier = fitting.fit(
-        X[is_past], y[is_past], fit.settings, groups=fit.groups, timeline=fit.timeline
-    )
+    earlier = fitting.refit(fit, fit.places[is_past], fit.settings)
     past, later = is_past & trusted, ~is_past & trusted
     periods = [
         p for j, p in earlier.seasons if j == fit.timeline.column and 2 * p < np.ptp(times[past])
     ]
     season = max(periods, default=0.0)
     # Each combination of categories is a series of its own, if it has a past.
-    labels = X[:, np.bincount(fit.groups)[fit.groups] > 1]
+    labels = X[:, ~is_number(fit.input_of)]
     series, naive = np.unique(labels, axis=0, return_inverse=True)[1].ravel(), np.empty((2, len(y)))
     for own in (series == each for each in np.unique(series[later])):
         known = (
@@ -49,7 +47,10 @@ def backtest(fit: Fit) -> Backtest | None:
         )
         naive[:, later & own] = _naive(times[known], y[known], times[later & own], season)
     return Backtest(
-        y[later], earlier.predict(X[later]), Prediction.gaussian(*naive[:, later]), season
+        y[later],
+        earlier.predict(X[later], fit.task.uncertainty[fit.places[later]]),
+        Prediction.gaussian(*naive[:, later]),
+        season,
     )
 
 

@@ -108,10 +108,15 @@ class Holdout:
             for own in np.array_split(last, min(count, len(last)))
         ]
 
-    def split(self, y: Array, seed: int) -> Split:
+    def split(self, y: Array, seed: int, labels: Indices | None = None) -> Split:
+        """Rows with equal `labels` stay together, but not in the paper's protocol."""
         rng = np.random.default_rng(seed)
         chosen = rng.permutation(len(y))[: self.subset]
         n_test = max(1, round(self.test_fraction * len(chosen)))
+        if labels is not None and not self.subset:
+            count = int(labels.max()) + 1
+            is_test = rng.permutation(count)[labels] < max(1, round(self.test_fraction * count))
+            chosen, n_test = np.argsort(~is_test, kind="stable"), int(is_test.sum())
         test, train = self.fixed or (chosen[:n_test], chosen[n_test:])
         if len(train) < 2:
             raise InputError(

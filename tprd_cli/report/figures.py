@@ -94,3 +94,7 @@ def _style() -> Any:
     from matplotlib import style
 
     return style.context(["default", _STYLE])
+
+
+def short(name: str, width: int = 40) -> str:
+    return name if len(name) <= width else name[: width - 1] + "…"

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tprd_cli.campaign.factors import Factor, factors_of
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.periods import spacing
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.core.timeline import is_regular
 from tprd_cli.evaluation.assessment import Assessment
-from tprd_cli.report.figures import BLUE, GREY, RED, drawing
+from tprd_cli.report.effect_plots import label_axis
+from tprd_cli.report.figures import BLUE, COLOURS, GREY, RED, drawing, short
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,6 +26,14 @@ _AHEAD = 0.15  # of a series' length
 def fit_figure(assessment: Assessment) -> "Figure":
     """The panels show the test rows if there are any, and otherwise each row left out in turn."""
     inputs = assessment.encoding.inputs
+    if sorted(column.has_labels for column in assessment.encoding.factors) == [False, True]:
+        number, category = sorted(
+            factors_of(assessment.fit, assessment.encoding), key=lambda each: each.column.has_labels
+        )
+        if len(category.seen) <= len(COLOURS):
+            with drawing(7, 4.2) as figure:
+                _family(figure.subplots(), assessment, number, category)
+            return figure
     if assessment.fit.timeline and len(inputs) > 1:
         with drawing(8.5, 10) as figure:
             grid = figure.add_gridspec(2, height_ratios=[3, 7])
@@ -45,7 +55,7 @@ def _panels(figure: Any, assessment: Assessment) -> None:
     encoding, test, target = (
         assessment.encoding,
         assessment.test,
-        _short(assessment.encoding.target),
+        short(assessment.encoding.target),
     )
     observed, prediction = assessment.observed, assessment.prediction
     suspect, lines = assessment.suspect, assessment.lines
@@ -70,18 +80,49 @@ def _panels(figure: Any, assessment: Assessment) -> None:
 
 
 def _curve(axes: Any, assessment: Assessment) -> None:
-    """A series goes on into the future."""
     fit = assessment.fit
-    low, high, span = fit.X.min(), fit.X.max(), np.ptp(fit.X)
+    grid = _grid(axes, fit, np.unique(fit.X))
+    _band(axes, assessment, 0, grid, fit.predict(grid[:, None]))
+
+
+def _family(axes: Any, assessment: Assessment, number: Factor, category: Factor) -> None:
+    """A curve for each level; where there are groups, a new group's."""
+    fit, encoding = assessment.fit, assessment.encoding
+    grid, x, levels = (
+        _grid(axes, fit, number.seen),
+        number.values[fit.places],
+        category.values[fit.places],
+    )
+    for level, label, colour in zip(
+        category.seen, category.cells(category.seen), COLOURS, strict=False
+    ):
+        values = [np.full(len(grid), level) if c.has_labels else grid for c in encoding.factors]
+        curve = fit.predict(encoding.expand_factors(np.column_stack(values)))
+        axes.fill_between(grid, *curve.interval(0.95), color=colour, alpha=0.12, lw=0)
+        # Matplotlib hides a label that starts with an underscore.
+        axes.plot(grid, curve.mean, color=colour, lw=1.2, label=f" {short(label, 24)}", zorder=3)
+        own = np.flatnonzero((levels == level) & ~assessment.suspect)
+        own = own[:: len(levels) // _MOST_POINTS + 1]
+        axes.scatter(x[own], assessment.y[own], s=12, color=colour, alpha=0.7, lw=0)
+    suspect = assessment.suspect & np.isfinite(x)
+    _points(axes, x[suspect], assessment.y[suspect], suspect[suspect], assessment.lines[suspect])
+    label_axis(axes, "x", number, grid)
+    axes.set(ylabel=short(encoding.target), title="Predicted means, with 95% intervals")
+    axes.legend(title=short(category.column.name), frameon=True)
+
+
+def _grid(axes: Any, fit: Fit, levels: Array) -> Array:
+    """Where to draw a curve. A series goes on into the future, behind a dotted line."""
+    low, high, span = levels[0], levels[-1], np.ptp(levels)
     is_series = bool(fit.timeline or fit.seasons)
     start, end = (low, high + _AHEAD * span) if is_series else (low - span / 30, high + span / 30)
     grid = np.linspace(start, end, int(np.clip(24 * _cycles(fit), 600, 4 * _MOST_POINTS)))
-    if fit.seasons and is_regular(levels := np.unique(fit.X)) and len(levels) <= len(grid):
+    if fit.seasons and is_regular(levels) and len(levels) <= len(grid):
         # Even steps go on as they are, since they say nothing of a season between them.
         grid = np.append(levels, np.arange(high, end, spacing(levels))[1:])
-    _band(axes, assessment, 0, grid, fit.predict(grid[:, None]))
     if is_series:
         axes.axvline(high, color=GREY, lw=0.8, ls=":")
+    return grid
 
 
 def _cycles(fit: Fit) -> float:
@@ -104,10 +145,10 @@ def _band(axes: Any, assessment: Assessment, column: int, x: Array, curve: Predi
     axes.plot(x, curve.mean, color=BLUE, lw=width, label="Predicted mean", zorder=3)
     rows = fit.X[fit.places, column], assessment.y, assessment.suspect, assessment.lines
     _points(axes, *rows, colour="black")
-    shown = encoding.inputs[fit.groups[column]]
+    shown = encoding.inputs[fit.input_of[column]]
     if shown.kind == "date":
         axes.xaxis_date()  # Matplotlib, too, counts days from 1970.
-    axes.set(xlabel=_short(shown.name), ylabel=_short(encoding.target))
+    axes.set(xlabel=short(shown.name), ylabel=short(encoding.target))
     axes.legend(frameon=True)
 
 
@@ -138,9 +179,5 @@ def _calibration(axes: Any, probability: Array) -> None:
 def _relevance(axes: Any, relevance: dict[str, float]) -> None:
     names = sorted(relevance, key=relevance.__getitem__)[-15:]
     axes.barh(range(len(names)), [relevance[name] for name in names], color=BLUE)
-    axes.set_yticks(range(len(names)), [_short(name, 24) for name in names])
+    axes.set_yticks(range(len(names)), [short(name, 24) for name in names])
     axes.set(xlabel="Effect of shuffling it, in target sd", title="Relevance of each input")
-
-
-def _short(name: str, width: int = 40) -> str:
-    return name if len(name) <= width else name[: width - 1] + "…"

@@ -16,6 +16,12 @@ from tprd_cli.report.formats import Cell, ResultTable
 Record = dict[str, Any]
 
 _LABELS = {"ln_": "ln ", "ell": "ℓ", "sigma": "σ", "mse": "MSE", "iterations": "Iterations"}
+# What is left out at a time: the scores' heading, and the name of the scores of single rows.
+_METHODS = {
+    "rows": ("Leave-one-out", ""),
+    "replicates": ("Leave-one-out, with its replicates", "For another replicate"),
+    "groups": ("Leave-one-group-out", "Within a known group"),
+}
 
 
 def fit_notes(fit: Fit) -> Iterator[str]:
@@ -30,8 +36,7 @@ def fit_notes(fit: Fit) -> Iterator[str]:
         override = "; --solver exact overrides it" * can_be_exact
         yield f"Used the approximate solver on {rows:,} rows{override}."
     if settings.has_nu and settings.nu == "auto" and math.isinf(leader.errors.nu):
-        has_scale = leader.problem.covariance.scale_direction is not None
-        reason = ", as always with a free amplitude" * has_scale
+        reason = ", as always with a free amplitude" * leader.problem.has_free_scale
         yield f"The likeliest nu is infinite{reason}: the model is GPR."
     if fit.is_constant:
         yield f"The target is constant, so every prediction is {leader.target.centre:g}."
@@ -128,14 +133,20 @@ def _heading(record: Record) -> str:
 
 
 def _scores(record: Record) -> str:
-    method = counted(record["n_test"], "test row") if record["n_test"] else "Leave-one-out"
-    noise_sd = record["noise_sd"] or math.inf
+    method, one_row = _METHODS[record["left_out"]]
+    method = counted(record["n_test"], "test row") if record["n_test"] else method
+    noise_sd, new_values = record["noise_sd"] or math.inf, record["new_values"][:3]
     compared = {
         "This model": record,
         "This model, but for suspect rows": record["without_suspects"],
+        one_row: record["each_row"],
+        **{f"For a new value of {quoted(each['input'])}": each for each in new_values},
         "Predicting the mean": record["baseline"],
     }
     note = f"Noise sd: {noise_sd:.4g}. Errors and noise are in the target's units."
+    if new_values and not record["group"]:
+        name = quoted(new_values[0]["input"])
+        note += f" If {name} stands for subjects or sites, make it the --group."
     if not (forecast := record["forecast"]):
         return _score_table(method, compared, note)
     naive = f"Repeating the last {'season' if forecast['naive']['season'] else 'value'}"
@@ -157,7 +168,7 @@ def _score_table(method: str, compared: dict[str, Record | None], note: str = ""
 def _relevance(record: Record) -> str:
     ranked = sorted(record["relevance"].items(), key=lambda item: -item[1])
     rows = [
-        [name, value, "#" * round(20 * value / ranked[0][1])]
+        [name, record["length_scales"].get(name), value, "#" * round(20 * value / ranked[0][1])]
         for name, value in ranked
         if name not in record["minor_inputs"]
     ]
@@ -166,7 +177,8 @@ def _relevance(record: Record) -> str:
     note = f"{verdict}: {listed(minor, 20)}." if minor else ""
     if not rows:
         return note + "\n"
-    return ResultTable(["Input", "Relevance", ""], rows, note=note, digits=".2f").text()
+    header = ["Input", "Length-scale", "Relevance", ""]
+    return ResultTable(header, rows, note=note, digits=["", ".3g", ".2f", ""]).text()
 
 
 def _labels(values: Record) -> list[str]:

@@ -19,7 +19,7 @@ from tprd_cli.stream.tuning import Units
 
 State = tuple[dict[str, Any], dict[str, Any]]
 
-_ARRAYS = ("groups", "extent", "extrapolated", "errors")  # of a learner's own
+_ARRAYS = ("input_of", "extent", "extrapolated", "errors")  # of a learner's own
 
 
 class Mark(NamedTuple):
@@ -110,12 +110,12 @@ def _state(learner: Learner) -> State:
 
 
 def _learner(values: dict[str, Any], arrays: dict[str, Any]) -> Learner:
-    settings, groups = StreamSettings(**values["settings"]), arrays["groups"]
+    settings, input_of = StreamSettings(**values["settings"]), arrays["input_of"]
     information = InformationState(arrays["support"], arrays["root"], values["resolution"])
     size = len(information.support)
-    if information.root.shape != (size + 1, size + 1) or groups.max() >= len(groups):
+    if information.root.shape != (size + 1, size + 1) or input_of.max() >= len(input_of):
         raise ValueError("The arrays do not belong together.")
-    kernel, inputs = make_kernel(settings.kernel, groups), (arrays["centre"], arrays["spread"])
+    kernel, inputs = make_kernel(settings.kernel, input_of), (arrays["centre"], arrays["spread"])
     return Learner(
         settings=settings,
         units=Units(Standardiser(*inputs), TargetUnits(**values["target"])),

@@ -53,7 +53,7 @@ class Learner:
     """`learn` returns a new learner, so an interrupted batch leaves the old one whole.
 
     Attributes:
-        groups: for each column of X, the input that it belongs to.
+        input_of: for each column of X, the input that it belongs to.
         extent: (2, columns), the least and the greatest value so far.
         extrapolated: for each input, the scored rows that lay outside the extent before them.
         errors: the latest absolute errors, in predicted standard deviations.
@@ -61,7 +61,7 @@ class Learner:
     """
 
     settings: StreamSettings
-    groups: Indices
+    input_of: Indices
     units: Units
     tracker: Tracker
     sample: Sample
@@ -74,9 +74,11 @@ class Learner:
     tally: Tally = field(default_factory=Tally)
 
     @classmethod
-    def start(cls, settings: StreamSettings, groups: Indices, support: Array | None = None) -> Self:
+    def start(
+        cls, settings: StreamSettings, input_of: Indices, support: Array | None = None
+    ) -> Self:
         """Without `support` points, up to `settings.support` are chosen as the data arrive."""
-        kernel, zeros = make_kernel(settings.kernel, groups), np.zeros(len(groups))
+        kernel, zeros = make_kernel(settings.kernel, input_of), np.zeros(len(input_of))
         # The hyperparameters and the units are placeholders until the first batch is fitted.
         thetas = np.zeros((settings.particle_count, len(kernel.names) + 1))
         information = InformationState.empty(zeros[None] if support is None else support)
@@ -84,9 +86,9 @@ class Learner:
             kernel, thetas, information, settings.support if support is None else None
         )
         units = Units(Standardiser(zeros, zeros + 1), TargetUnits())
-        sample = Sample.of(np.empty((0, len(groups))), np.empty(0), np.empty(0))
+        sample = Sample.of(np.empty((0, len(input_of))), np.empty(0), np.empty(0))
         extent = np.array([zeros + np.inf, zeros - np.inf])
-        return cls(settings, groups, units, tracker, sample, extent, np.zeros(groups.max() + 1))
+        return cls(settings, input_of, units, tracker, sample, extent, np.zeros(input_of.max() + 1))
 
     def predict(self, X: Array) -> Prediction:
         with threads_for(len(self.support)):
@@ -102,12 +104,12 @@ class Learner:
                 learner = learner._learn_batch(X[start : start + size], y[start : start + size])
         return learner
 
-    def widened(self, groups: Indices) -> Self:
+    def widened(self, input_of: Indices) -> Self:
         """For inputs with more one-hot columns; a block's new columns are its last."""
-        if len(groups) == len(self.groups):
+        if len(input_of) == len(self.input_of):
             return self
-        growth = np.bincount(groups) - np.bincount(self.groups)
-        places = np.repeat(np.cumsum(np.bincount(self.groups)), growth)
+        growth = np.bincount(input_of) - np.bincount(self.input_of)
+        places = np.repeat(np.cumsum(np.bincount(self.input_of)), growth)
 
         def pad(values: Array | float, fill: float = 0.0) -> Array:
             return np.insert(values, places, fill, axis=-1)
@@ -115,12 +117,12 @@ class Learner:
         inputs, information, sample = self.units.inputs, self.tracker.information, self.sample
         tracker = replace(
             self.tracker,
-            kernel=make_kernel(self.settings.kernel, groups),
+            kernel=make_kernel(self.settings.kernel, input_of),
             information=replace(information, support=pad(information.support)),
         )
         return replace(
             self,
-            groups=groups,
+            input_of=input_of,
             units=Units(
                 Standardiser(pad(inputs.centre), pad(inputs.spread, 1.0)), self.units.target
             ),
@@ -189,7 +191,7 @@ class Learner:
         is_missed = batch.y.clip(*prediction.interval(1 - MISS_RATE)) != batch.y
         scored = replace(
             self,
-            extrapolated=self.extrapolated + np.bincount(self.groups, is_outside.sum(axis=0)),
+            extrapolated=self.extrapolated + np.bincount(self.input_of, is_outside.sum(axis=0)),
             errors=np.append(self.errors, errors)[-SAMPLE:],
             widening=adjusted(self.widening, is_missed & believed & is_outside.any(axis=1)),
             detector=self.detector.plus(losses),
@@ -214,7 +216,7 @@ class Learner:
         if (is_warming_up and not detector.alarm_at) or (
             sample.discounted[-fresh:].any() and misjudged_groups(sample.X, sample.discounted)
         ):
-            tuning = Tuning.without_outliers(sample.X, sample.y, self.groups, self.settings)
+            tuning = Tuning.without_outliers(sample.X, sample.y, self.input_of, self.settings)
             return self._refitted(tuning, fresh, rng)
         if not detector.alarm_at:
             return None
@@ -223,7 +225,7 @@ class Learner:
         past, run = sample.take(slice(split)), sample.take(slice(split, None))
         if not is_due(past, run, detector.alarm_at):
             return None
-        tuning, has_changed = review(past, run, self.groups, self.settings)
+        tuning, has_changed = review(past, run, self.input_of, self.settings)
         if not has_changed:
             return self._refitted(tuning, fresh, rng)
         tally = replace(tally, changes=tally.changes + 1, forgotten=tally.rows - len(run))

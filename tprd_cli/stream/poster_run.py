@@ -36,7 +36,7 @@ class PosterRun:
         cls,
         X: Array,
         y: Array,
-        groups: Indices,
+        input_of: Indices,
         settings: StreamSettings,
         support: Array | None,
         on_rows: Callable[[int], object],
@@ -44,12 +44,12 @@ class PosterRun:
         """θ starts from a fit to the rows that are not scored. The default support is random."""
         rng, size = np.random.default_rng(settings.seed), settings.batch_size
         first = min(size * math.ceil(UNSCORED / size), len(y))
-        tuning = Tuning.of(X[:first], y[:first], np.ones(first, dtype=bool), groups, settings)
+        tuning = Tuning.of(X[:first], y[:first], np.ones(first, dtype=bool), input_of, settings)
         if support is None:
             support = rng.permutation(np.unique(X, axis=0))[: settings.support]
         inputs, target = tuning.units.inputs, tuning.units.target
         X, support = inputs.forward(X), inputs.forward(support)
-        kernel, score = make_kernel(settings.kernel, groups), Score()
+        kernel, score = make_kernel(settings.kernel, input_of), Score()
         thetas = scatter(tuning.theta, settings.particle_count, START_SPREAD, rng)
         state = PosterFilter.start(kernel, thetas, support)
 

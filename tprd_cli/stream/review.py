@@ -22,7 +22,7 @@ def is_due(past: Sample, run: Sample, alarm_at: int) -> bool:
 
 
 def review(
-    past: Sample, run: Sample, groups: Indices, settings: StreamSettings
+    past: Sample, run: Sample, input_of: Indices, settings: StreamSettings
 ) -> tuple[Tuning, bool]:
     """A fit to all these rows, or to the `run` alone if the relation has changed; and which it is.
 
@@ -30,10 +30,12 @@ def review(
     """
     # Judged together, the smaller part might be taken for outliers.
     before, after = (
-        Tuning.without_outliers(part.X, part.y, groups, settings) for part in (past, run)
+        Tuning.without_outliers(part.X, part.y, input_of, settings) for part in (past, run)
     )
     both = past.followed_by(run)
-    joint = Tuning.of(both.X, both.y, np.append(before.believed, after.believed), groups, settings)
+    joint = Tuning.of(
+        both.X, both.y, np.append(before.believed, after.believed), input_of, settings
+    )
     apart, together = (norm(each.residuals[-len(run) :][after.believed]) for each in (after, joint))
     # Errors that are larger by a factor r cost ln r nats a row; the run must gain half of what
     # the detector allows, since the joint fit has already moved toward it.

@@ -36,32 +36,32 @@ class Tuning:
 
     @classmethod
     def of(
-        cls, X: Array, y: Array, believed: Mask, groups: Indices, settings: StreamSettings
+        cls, X: Array, y: Array, believed: Mask, input_of: Indices, settings: StreamSettings
     ) -> Self:
         rows = np.resize(np.flatnonzero(believed), max(believed.sum(), 2))  # A fit needs two.
         # The extreme inputs are clipped, or one wild reading would squeeze the others together.
         tame = X[rows].clip(*np.quantile(X[rows], [0.02, 0.98], axis=0, method="nearest"))
-        inputs = InputUnits.of(np.where(tame.min(0) < tame.max(0), tame, X[rows]), groups)
-        fitted = fit(X[rows], y[rows], settings.for_fit("gpr"), groups=groups, inputs=inputs)
+        inputs = InputUnits.of(np.where(tame.min(0) < tame.max(0), tame, X[rows]), input_of)
+        fitted = fit(X[rows], y[rows], settings.for_fit("gpr"), input_of=input_of, inputs=inputs)
         return cls(X, y, believed, fitted)
 
     @classmethod
     def without_outliers(
-        cls, X: Array, y: Array, groups: Indices, settings: StreamSettings
+        cls, X: Array, y: Array, input_of: Indices, settings: StreamSettings
     ) -> Self:
         """The robust model names the suspects, and the stream's own limit judges them."""
 
         def suspects(X: Array, y: Array) -> Mask:
             if len(y) <= 2:
                 return np.zeros(len(y), dtype=bool)
-            return fit(X, y, settings.for_fit("robust"), groups=groups).discounted
+            return fit(X, y, settings.for_fit("robust"), input_of=input_of).discounted
 
         suspect = suspects(X, y)
         for rows in misjudged_groups(X, suspect):
             suspect[rows] = suspects(X[rows], y[rows])
-        first = cls.of(X, y, ~suspect, groups, settings)
+        first = cls.of(X, y, ~suspect, input_of, settings)
         cleared = suspect & (first.errors <= outlier_limit(first.errors, settings.gate))
-        return cls.of(X, y, ~suspect | cleared, groups, settings) if cleared.any() else first
+        return cls.of(X, y, ~suspect | cleared, input_of, settings) if cleared.any() else first
 
     @property
     def units(self) -> Units:

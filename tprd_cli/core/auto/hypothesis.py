@@ -9,12 +9,11 @@ import numpy as np
 from tprd_cli.core import linalg
 from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.auto.outliers import OutlierModel
-from tprd_cli.core.auto.terms import Term, Terms
+from tprd_cli.core.auto.terms import Term, Terms, group_terms
 from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.priors import StudentPrior
 from tprd_cli.core.problem import Problem, choose_solver
-from tprd_cli.core.solvers.base import Rows
 from tprd_cli.core.solvers.dense import Dense
 from tprd_cli.core.task import Task
 from tprd_cli.core.transforms import Logit, Transform
@@ -24,6 +23,7 @@ Known = Mapping[Term | None, Array]
 """Hyperparameters that were fitted before, by term; the noise's are under None."""
 
 PRIOR_DOF = 4.0
+LN_USUAL_NOISE = -1.2  # of the target's sd
 GLANCED_ROWS = 500
 SHARE_COST = 3.0  # Most quantities below 100 are no percentages.
 
@@ -48,9 +48,7 @@ class Hypothesis:
 
     def on(self, rows: Indices) -> "Hypothesis":
         """The same, about only some of the rows."""
-        task = self.task
-        some = replace(task, X=task.X[rows], y=task.y[rows], distinct=min(task.distinct, len(rows)))
-        return replace(self, task=some, kept=self.kept[rows])
+        return replace(self, task=self.task.on(rows), kept=self.kept[rows])
 
     @property
     def choices(self) -> object:
@@ -59,7 +57,9 @@ class Hypothesis:
 
     @property
     def all_terms(self) -> Terms:
-        return self.terms + self.seasons + self.features
+        task = self.task
+        of_groups = group_terms(task.offset_kernel, task.inputs) if task.is_grouped else ()
+        return self.terms + of_groups + self.seasons + self.features
 
     @property
     def kernel(self) -> str:
@@ -95,10 +95,10 @@ class Hypothesis:
 
     @cached_property
     def problem(self) -> Problem:
-        task, kernel = self.task, make_kernel(self.kernel, self.task.groups)
-        rows = Rows.of(self.X[self.kept], self.target.forward(task.y[self.kept]))
+        task, kernel = self.task, make_kernel(self.kernel, self.task.input_of)
+        rows = task.uncertainty[self.kept].rows(self.X[self.kept], task.y[self.kept], self.target)
         if self.relative_noise is not None:
-            rows = replace(rows, relative_noise=self.relative_noise)
+            rows = replace(rows, relative_noise=rows.relative_noise * self.relative_noise)
         solver = choose_solver(kernel, task.distinct, task.settings.solver)
         return Problem(Covariance(kernel), rows, solver)
 
@@ -106,14 +106,23 @@ class Hypothesis:
     def prior(self) -> StudentPrior:
         centre = np.concatenate([*(term.centre for term in self.all_terms), [0.0]])
         scale = np.concatenate([*(term.scale for term in self.all_terms), [3.0]])
+        direction = self.problem.covariance.scale_direction
+        if direction is not None and not self.problem.has_free_scale:
+            centre += LN_USUAL_NOISE * direction  # Error bars fix the unit of the amplitudes.
         return StudentPrior(centre, scale, PRIOR_DOF)
 
     def start(self, known: Known) -> Array:
-        own = [known.get(term, term.centre) for term in self.all_terms]
-        return np.concatenate([*own, known.get(None, [0.0])])
+        centres = self.by_term(self.prior.mean)
+        return np.concatenate([known.get(term, centre) for term, centre in centres.items()])
+
+    def by_term(self, theta: Array) -> Known:
+        ends = np.cumsum([len(term.centre) for term in self.all_terms])
+        return dict(zip([*self.all_terms, None], np.split(theta, ends), strict=True))
 
     def glance(self, known: Known, others: Sequence["Hypothesis"]) -> Array:
         """The log likelihoods, without any fitting, of hypotheses that differ in the transform."""
+        if self.task.uncertainty.has_errors and others[1:]:  # Each transform has its own noise.
+            return np.concatenate([other.glance(known, [other]) for other in others])
         step = int(self.kept.sum()) // GLANCED_ROWS + 1
         solver, y = Dense(self.problem.rows[::step], factor_count=0), self.task.y[self.kept][::step]
         try:

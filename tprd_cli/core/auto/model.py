@@ -42,11 +42,11 @@ def learn_auto(task: Task) -> Mixture:
     task = replace(task, on_step=lambda: (next(steps), on_step and on_step()))
 
     if is_auto:
-        task = replace(task, timeline=task.timeline or regular_timeline(task.X, task.groups))
-    timeline, inputs = task.timeline, int(task.groups.max()) + 1
-    all_inputs = [InputUnits.of(task.X, task.groups)]
+        task = replace(task, timeline=task.timeline or regular_timeline(task.X, task.input_of))
+    timeline, inputs = task.timeline, task.inputs
+    all_inputs = [InputUnits.of(task.X, task.input_of)]
     if is_auto:
-        all_inputs = input_units(task.X, task.groups, timeline.column if timeline else None)
+        all_inputs = input_units(task.X, task.input_of, timeline.column if timeline else None)
     outliers = OutlierModel.of(task.y, OUTLIER_COST[settings.model])
     whole = Hypothesis(task, outliers, (), all_inputs[0], Identity(), kept)
     if timeline and timeline.period:
@@ -56,10 +56,11 @@ def learn_auto(task: Task) -> Mixture:
     if is_auto and settings.kernel is None:
         kernels = general_kernels(inputs)
         if timeline:
-            kernels = time_kernels(int(task.groups[timeline.column]), inputs)
+            kernels = time_kernels(int(task.input_of[timeline.column]), inputs)
     else:
         y = base.target.forward(base.task.y[base.kept])
-        kernels = [named_kernel(settings.kernel_name, task.groups, base.X[base.kept], y)]
+        X, input_of = base.X[base.kept, task.columns], task.input_of[task.columns]
+        kernels = [named_kernel(settings.kernel_name, input_of, X, y)]
 
     with one_thread():
         trials = choose(base, kernels, all_inputs)[:MOST_CANDIDATES]
@@ -132,6 +133,6 @@ def _bounds(trials: list[Trial]) -> tuple[float, float]:
 
 
 def _plain(task: Task, kept: Mask) -> Mixture:
-    plain = learn_plain(replace(task, X=task.X[kept], y=task.y[kept]))
+    plain = learn_plain(task.on(kept))
     candidates = [replace(plain.candidates[0], kept=kept)]
     return replace(plain, candidates=candidates, outlier_probability=np.where(kept, 0.0, 1.0))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices
+from tprd_cli.core.arrays import Array, Indices, number_columns
 from tprd_cli.core.transforms import (
     Identity,
     Log,
@@ -38,11 +38,11 @@ def _lowest_curved(values: Array) -> float:
     return max(float(values[0] / 100 if values[0] else values[1] / 2), 1e-300)
 
 
-def input_units(X: Array, groups: Indices, time: int | None) -> list[InputUnits]:
+def input_units(X: Array, input_of: Indices, time: int | None) -> list[InputUnits]:
     """The inputs as they are; with logarithms where those even them out; and with ranks."""
     logs: dict[int, Transform] = {}
     ranks: dict[int, Transform] = {}
-    for column in np.flatnonzero(np.bincount(groups)[groups] == 1).tolist():
+    for column in number_columns(input_of):
         values = np.unique(X[:, column])
         if column == time or len(values) < 3 or (unevenness := _unevenness(values)) < LOG_ABOVE:
             continue
@@ -54,7 +54,7 @@ def input_units(X: Array, groups: Indices, time: int | None) -> list[InputUnits]
             if _unevenness(log.forward(values)) < unevenness:
                 logs[column] = log
     choices = [{}, *filter(None, [logs, ranks and logs | ranks])]
-    return [InputUnits.of(X, groups, transforms) for transforms in choices]
+    return [InputUnits.of(X, input_of, transforms) for transforms in choices]
 
 
 def _unevenness(values: Array) -> float:

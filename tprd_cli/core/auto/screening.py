@@ -99,7 +99,8 @@ def with_feature(best: Trial) -> Trial | None:
     cluster, kept = nearest[:size], best.kept.copy()
     kept[cluster] = True
     height = math.sqrt(np.mean(best.errors[cluster] ** 2))
-    feature = local_feature(X[nearest[: size + 2]], h.task.groups, height, math.log(len(X) / size))
+    around, input_of = X[nearest[: size + 2], h.task.columns], h.task.input_of[h.task.columns]
+    feature = local_feature(around, input_of, height, math.log(len(X) / size))
     return attempt(replace(h, features=(*h.features, feature), kept=kept), best.known)
 
 

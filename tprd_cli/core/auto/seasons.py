@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tprd_cli.core.arrays import number_columns
 from tprd_cli.core.auto.hypothesis import Hypothesis, Known
 from tprd_cli.core.auto.terms import season
 from tprd_cli.core.auto.trial import Trial, attempt
@@ -57,22 +58,22 @@ def with_season(
     task, inputs = h.task, h.inputs
     if column in inputs.transforms:
         others = {j: transform for j, transform in inputs.transforms.items() if j != column}
-        inputs = InputUnits.of(task.X, task.groups, others)
+        inputs = InputUnits.of(task.X, task.input_of, others)
     length = period / float(np.asarray(inputs.standardiser.spread)[column])
     cycles = float(np.ptp(task.X[:, column])) / period
     cost = SEASON_COST + math.log(tried)
-    term = season(int(task.groups[column]), length, 1e-6 if is_exact else 0.2 / cycles, cost)
+    term = season(int(task.input_of[column]), length, 1e-6 if is_exact else 0.2 / cycles, cost)
     return replace(h, inputs=inputs, seasons=(*h.seasons, term))
 
 
 def _with_next_season(trial: Trial, again: bool) -> list[Hypothesis]:
     """With the likeliest usual period of the errors, and with the likeliest other one."""
     h, timeline = trial.hypothesis, trial.hypothesis.task.timeline
-    X, groups, errors = h.task.X[h.kept], h.task.groups, trial.errors[h.kept]
+    X, input_of, errors = h.task.X[h.kept], h.task.input_of, trial.errors[h.kept]
     limit = 8 * np.median(np.abs(errors))
     errors = errors.clip(-limit, limit)  # One large error would raise all of the background.
     found: list[tuple[int, Period]] = []
-    for column in np.flatnonzero(np.bincount(groups)[groups] == 1).tolist():
+    for column in number_columns(input_of):
         x = X[:, column]
         if timeline and column == timeline.column:
             taken = [length for j, length in trial.gaussian.seasons if j == column]
@@ -80,7 +81,7 @@ def _with_next_season(trial: Trial, again: bool) -> list[Hypothesis]:
             usual = [length for length in usual if not np.isclose(length, taken, 1e-3).any()]
             found += [(column, period) for period in likely_periods(x, errors, usual)]
         elif len(np.unique(x)) >= MANY_LEVELS:
-            cycles_per_row = 20 if len(groups) == 1 else 1
+            cycles_per_row = 20 if len(input_of) == 1 else 1
             found += [(column, period) for period in likely_periods(x, errors, (), cycles_per_row)]
     found.sort(key=lambda each: each[1].surprise)
     best = {period.is_usual: (column, period) for column, period in found}

@@ -42,7 +42,7 @@ def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits])
     if best is not screened:
         best = screen(best)[0]
     later = [replace(best.hypothesis, terms=terms) for terms in kernels[2:]]
-    if first.seasons and len(base.task.groups) == 1:  # It is a series, and not just a curve.
+    if first.seasons and len(base.task.input_of) == 1:  # It is a series, and not just a curve.
         later = [h for h in later if not h.terms[0].cost]
     return ranked([best, *others, *(attempt(h, best.known, _restarts(h)) for h in later)])
 
@@ -64,7 +64,7 @@ def extend(trials: list[Trial], whole: Hypothesis, sample: Indices, plain: Terms
     if whole.task.is_continuous and not (leader.kept.all() and whole.kept.all()):
         whole = replace(whole, kept=leader.verdicts_on(whole.task, sample))
     best = on_all_rows(h, leader.known, whole)
-    if _finds_seasons(whole) and (whole.task.timeline or len(whole.task.groups) == 1):
+    if _finds_seasons(whole) and (whole.task.timeline or len(whole.task.input_of) == 1):
         best = with_seasons(best, again=True)
     best = screen(best, (with_small_outliers, with_feature))[0]
     rivals = [(t.hypothesis, t.known) for t in trials if t.hypothesis.choices != h.choices]

@@ -7,6 +7,7 @@ priors' centres and scales were chosen on the real tables and series of the benc
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -80,6 +81,14 @@ def time_kernels(time: int, inputs: int) -> list[Terms]:
     return [*general[:2], (slope, level, trend, beside)]
 
 
+@cache  # Terms are told apart by identity.
+def group_terms(offset: str, inputs: int) -> Terms:
+    """Each group's offset, and its own departure from the common curve."""
+    ell = [math.log(inputs) / 2 + 0.5], LENGTH_SCALE_SCALE
+    own_curve = term(f"{offset}*matern32", ([-0.5], AMPLITUDE_SCALE), ell, ([0.0], 1.0))
+    return term(offset, ([0.0], AMPLITUDE_SCALE)), own_curve
+
+
 def season(number: int, period: float, uncertainty: float, cost: float) -> Term:
     """A pattern along one input, whose shape drifts over about a hundred periods."""
     shape = ([-0.3], 1.0), ([math.log(period)], uncertainty), ([1.0], AMPLITUDE_SCALE)
@@ -87,17 +96,17 @@ def season(number: int, period: float, uncertainty: float, cost: float) -> Term:
     return term(f"periodic({number + 1})*matern12({number + 1})", *shape, *drift, cost=cost)
 
 
-def named_kernel(kernel: str, groups: Indices, X: Array, y: Array) -> Terms:
+def named_kernel(kernel: str, input_of: Indices, X: Array, y: Array) -> Terms:
     """The user's own, with a wide prior about its usual start."""
-    built = make_kernel(kernel, groups)
+    built = make_kernel(kernel, input_of)
     amplitude = 0 if built.scale_direction is None else built.scale_direction
     return (term(kernel, (built.starts(X, y)[0] + 1.2 * amplitude, AMPLITUDE_SCALE)),)
 
 
-def local_feature(X: Array, groups: Indices, height: float, cost: float) -> Term:
+def local_feature(X: Array, input_of: Indices, height: float, cost: float) -> Term:
     """A spike or a step: detail within a window around these rows."""
-    widths = np.sqrt(np.bincount(groups, X.var(axis=0)))
+    widths = np.sqrt(np.bincount(input_of, X.var(axis=0)))
     widths[widths == 0] = 0.5
-    place = (np.log(widths), 0.7), (X.mean(axis=0), widths[groups] / 2)
+    place = (np.log(widths), 0.7), (X.mean(axis=0), widths[input_of] / 2)
     amplitude, detail = ([math.log(height)], AMPLITUDE_SCALE), (np.log(widths), 1.0)
     return term("window-ard*matern52-ard", *place, amplitude, detail, ([0.0], 1.0), cost=cost)

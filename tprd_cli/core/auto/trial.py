@@ -41,7 +41,7 @@ def attempt(
 ) -> "Trial":
     """Fits the hyperparameters. It goes through the search's early stages only to `warm_up`."""
     problem, task = hypothesis.problem, hypothesis.task
-    misfit = Gaussian() if problem.covariance.scale_direction is None else ProfileScale()
+    misfit = ProfileScale() if problem.has_free_scale else Gaussian()
     search = Search(problem, misfit, [hypothesis.prior], task.settings.seed, task.on_step)
     table = stages(problem, tolerance or min(hypothesis.tolerance, 2.0))
     estimate = search.run(table if warm_up else table[-1:], hypothesis.start(known), restarts)
@@ -70,9 +70,7 @@ class Trial:
 
     @cached_property
     def known(self) -> Known:
-        terms = self.hypothesis.all_terms
-        parts = np.split(self.estimate.theta, np.cumsum([len(term.centre) for term in terms]))
-        return dict(zip([*terms, None], parts, strict=True))
+        return self.hypothesis.by_term(self.estimate.theta)
 
     @cached_property
     def gaussian(self) -> Candidate:
@@ -85,7 +83,7 @@ class Trial:
 
     @cached_property
     def left_out(self) -> Component:
-        return self.gaussian.leave_one_out(self.hypothesis.task.X)
+        return self.gaussian.leave_one_out(self.hypothesis.task)
 
     @cached_property
     def errors(self) -> Array:
@@ -101,7 +99,8 @@ class Trial:
     def calibration(self) -> Calibrated:
         errors, mean = self.errors[self.kept], self.left_out.location[self.kept]
         inflation = 1 + WIDENING * (self._laplace[1] + 1) / len(errors)
-        return calibrate(errors, mean, self.hypothesis.problem.rows.X, inflation)
+        task, X = self.hypothesis.task, self.hypothesis.problem.rows.X
+        return calibrate(errors, mean, X[:, task.columns], inflation, task.uncertainty.has_errors)
 
     @cached_property
     def candidate(self) -> Candidate:
@@ -132,7 +131,8 @@ class Trial:
 
     def verdicts_on(self, task: Task, own_rows: Indices) -> Mask:
         """The same for a larger table, which this trial's rows are a sample of."""
-        predicted, kept = self.candidate.predict(task.X), np.ones(len(task.y), dtype=bool)
+        predicted = self.candidate.predict(task.X, task.uncertainty)
+        kept = np.ones(len(task.y), dtype=bool)
         kept[own_rows] = self.kept
         misses = task.y - predicted.units.inverse(predicted.location)
         as_inlier = predicted.log_density(task.y) + math.log(len(own_rows) / len(kept))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tprd_cli.core.arrays import Indices
-from tprd_cli.core.kernels import linear, neural, periodic, radial, window
-from tprd_cli.core.kernels.base import Hyperparameters, Kernel, ScaledKernel
+from tprd_cli.core.kernels import linear, neural, offset, periodic, radial, window
+from tprd_cli.core.kernels.base import Hyperparameters, Kernel
 from tprd_cli.core.kernels.composite import OnColumns, Product, Sum
 from tprd_cli.errors import SettingError
 
 __all__ = ["KERNELS", "Hyperparameters", "Kernel", "make_kernel", "numbered", "parse_kernel"]
 
-KERNELS: dict[str, type[ScaledKernel]] = {
+KERNELS: dict[str, Callable[..., Kernel]] = {
     "linear": linear.Linear,
     "se": radial.UnitSquaredExponential,
     "dse": radial.SquaredExponential,
@@ -25,6 +25,7 @@ KERNELS: dict[str, type[ScaledKernel]] = {
     "nn": neural.NeuralNetwork,
     "periodic": periodic.Periodic,
     "window": window.Window,
+    "offset": offset.Offset,
 }
 
 # A name, then its inputs in brackets, whose own names may hold brackets too: dse(Time (s), pH).
@@ -66,23 +67,34 @@ def numbered(expression: str, number_of: Callable[[str], object]) -> str:
     )
 
 
-def make_kernel(expression: str, groups: Indices) -> Kernel:
-    """`groups` gives each column's input. In the expression, inputs are numbered from 1."""
-    return _make_kernel(expression, tuple(groups.tolist()))
+def make_kernel(expression: str, input_of: Indices) -> Kernel:
+    """`input_of` gives each column's input. In the expression, inputs are numbered from 1.
+
+    An input that `offset` names is a mere label: only the parts that name it see it.
+    """
+    return _make_kernel(expression, tuple(input_of.tolist()))
 
 
 @lru_cache(maxsize=32)  # A kernel never changes, and a search asks for the same few many times.
 def _make_kernel(expression: str, by_column: tuple[int, ...]) -> Kernel:
-    groups = np.array(by_column)
-    products = [[_make_part(part, groups) for part in term] for term in parse_kernel(expression)]
+    input_of = np.array(by_column)
+    parsed = parse_kernel(expression)
+    labels = {i for term in parsed for part in term if part.name == "offset" for i in part.inputs}
+    others = tuple(
+        str(i + 1) for i in sorted(set(by_column)) if labels and str(i + 1) not in labels
+    )
+    products = [
+        [_make_part(Part(name, inputs or others), input_of) for name, inputs in term]
+        for term in parsed
+    ]
     terms = [parts[0] if len(parts) == 1 else Product(parts) for parts in products]
     return terms[0] if len(terms) == 1 else Sum(terms)
 
 
-def _make_part(part: Part, groups: Indices) -> Kernel:
+def _make_part(part: Part, input_of: Indices) -> Kernel:
     kind, ard = KERNELS[part.name.removesuffix("-ard")], part.name.endswith("-ard")
     if not part.inputs:
-        return kind(groups, ard=ard)
-    columns = np.flatnonzero(np.isin(groups + 1, [int(number) for number in part.inputs]))
-    own_groups = np.unique(groups[columns], return_inverse=True)[1]
-    return OnColumns(kind(own_groups, ard=ard), columns, len(groups))
+        return kind(input_of, ard=ard)
+    columns = np.flatnonzero(np.isin(input_of + 1, [int(number) for number in part.inputs]))
+    own_inputs = np.unique(input_of[columns], return_inverse=True)[1]
+    return OnColumns(kind(own_inputs, ard=ard), columns, len(input_of))

@@ -81,11 +81,11 @@ class ScaledKernel(Kernel):
     has_amplitude = True
     max_ln_amplitude = LN_MAX_AMPLITUDE
 
-    def __init__(self, groups: Indices, *, ard: bool) -> None:
-        """`groups` numbers the input that each column of X belongs to; ARD gives each one ℓ."""
+    def __init__(self, input_of: Indices, *, ard: bool) -> None:
+        """`input_of` numbers the input that each column of X belongs to; ARD gives each one ℓ."""
         self.ard = ard
-        self.groups = groups
-        self.ell_index = groups if ard else np.zeros_like(groups)
+        self.input_of = input_of
+        self.ell_index = input_of if ard else np.zeros_like(input_of)
         self.ell_count = int(self.ell_index.max(initial=0)) + 1
         self.membership = np.eye(self.ell_count)[self.ell_index]
 

@@ -21,8 +21,8 @@ class Linear(ScaledKernel):
     factor_count = 1
     is_stationary = False
 
-    def __init__(self, groups: Indices, *, ard: bool) -> None:
-        super().__init__(groups, ard=ard)
+    def __init__(self, input_of: Indices, *, ard: bool) -> None:
+        super().__init__(input_of, ard=ard)
         self.scale_direction = -np.ones(self.ell_count)
         self.bounds[:, 0] = -LN_MAX_AMPLITUDE
         self.length_scale_directions[:] = 0

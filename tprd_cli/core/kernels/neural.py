@@ -22,8 +22,8 @@ class NeuralNetwork(ScaledKernel):
     factor_count = 3
     is_stationary = False
 
-    def __init__(self, groups: Indices, *, ard: bool) -> None:
-        super().__init__(groups, ard=ard)
+    def __init__(self, input_of: Indices, *, ard: bool) -> None:
+        super().__init__(input_of, ard=ard)
         self.unit_index = np.append(self.ell_index, self.ell_count if ard else 0)
         self.bounds[:-1, 0] = -6.0  # Below it, the argument of asin is one to rounding.
 

@@ -16,15 +16,15 @@ class Periodic(SquaredExponential):
     It is the squared exponential of each input wound on a circle, so a covariance in any dimension.
     """
 
-    def __init__(self, groups: Indices, *, ard: bool) -> None:
-        super().__init__(groups, ard=ard)
-        self.period_columns[self.ell_count : -1] = np.unique(groups, return_index=True)[1]
+    def __init__(self, input_of: Indices, *, ard: bool) -> None:
+        super().__init__(input_of, ard=ard)
+        self.period_columns[self.ell_count : -1] = np.unique(input_of, return_index=True)[1]
 
     def extras(self) -> tuple[str, ...]:
-        return ("ln_period",) * (int(self.groups.max(initial=0)) + 1)
+        return ("ln_period",) * (int(self.input_of.max(initial=0)) + 1)
 
     def angles(self, theta: Array, X: Array) -> Array:
-        return 2 * np.pi * X * np.exp(-theta[self.ell_count + self.groups])
+        return 2 * np.pi * X * np.exp(-theta[self.ell_count + self.input_of])
 
     def coordinates(self, theta: Array, X: Array) -> Array:
         angles, radii = self.angles(theta, X), np.exp(-theta[self.ell_index])
@@ -39,7 +39,7 @@ class Periodic(SquaredExponential):
         sums = products[..., -1:]
         by_ell = 2 * ((cos**2 + sin**2) * sums - cos * with_cos - sin * with_sin)
         by_period = sin * (a * with_cos - with_a_cos) - cos * (a * with_sin - with_a_sin)
-        inputs = np.eye(len(self.extras()))[self.groups]
+        inputs = np.eye(len(self.extras()))[self.input_of]
         return np.concatenate([by_ell @ self.membership, by_period @ inputs, 2 * sums], axis=-1)
 
     def starts(self, X: Array, y: Array) -> list[Array]:

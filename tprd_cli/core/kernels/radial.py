@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.arrays import Array, is_number
 from tprd_cli.core.kernels.base import (
     Block,
     Factors,
@@ -67,12 +67,12 @@ class Radial(ScaledKernel):
 
     def starts(self, X: Array, y: Array) -> list[Array]:
         """Length-scales from the width of the data down to the spacing of the rows."""
-        rows, inputs = len(X), int(self.groups.max()) + 1
+        rows, inputs = len(X), int(self.input_of.max()) + 1
         ordered = np.sort(X, axis=0)
         # Use the central 80% of a column, because one wild value would set its sd.
         bulk = (ordered[-1 - rows // 10] - ordered[rows // 10]) / 2.5
         widths = np.where(bulk > 0, bulk, 1.0)
-        widths[np.bincount(self.groups)[self.groups] > 1] = 1.0
+        widths[~is_number(self.input_of)] = 1.0
         widest = np.log(widths * inputs**0.5) @ self.membership / self.membership.sum(axis=0)
         shrinks = np.arange(0.0, max(np.log(rows) / inputs - 0.5, 1.0), 1.2)
         return [self.with_ln_ell(widest - shrink) for shrink in shrinks]

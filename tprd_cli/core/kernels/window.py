@@ -20,12 +20,12 @@ class Window(ScaledKernel):
 
     factor_count = 1
 
-    def __init__(self, groups: Indices, *, ard: bool) -> None:
-        super().__init__(groups, ard=ard)
+    def __init__(self, input_of: Indices, *, ard: bool) -> None:
+        super().__init__(input_of, ard=ard)
         self.length_scale_directions[:] = 0
 
     def extras(self) -> tuple[str, ...]:
-        return ("centre",) * len(self.groups)
+        return ("centre",) * len(self.input_of)
 
     def offsets(self, theta: Array, X: Array) -> Array:
         """(x − c)/ℓ."""

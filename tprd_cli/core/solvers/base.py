@@ -12,11 +12,15 @@ from tprd_cli.core.covariance import Process
 
 @dataclass(frozen=True)
 class Rows:
-    """Standardised training data. `relative_noise` multiplies the noise model's variance."""
+    """Standardised training data. `relative_noise` multiplies the noise model's variance.
+
+    `known_noise` is the variance of the error bars, if there are any, and adds to it.
+    """
 
     X: Array
     y: Array
     relative_noise: Array
+    known_noise: Array | None = None
 
     @classmethod
     def of(cls, X: Array, y: Array) -> Self:
@@ -26,11 +30,20 @@ class Rows:
         return len(self.y)
 
     def __getitem__(self, index: Indices | Mask | slice) -> "Rows":
-        return Rows(self.X[index], self.y[index], self.relative_noise[index])
+        known = None if self.known_noise is None else self.known_noise[index]
+        return Rows(self.X[index], self.y[index], self.relative_noise[index], known)
 
     def noise(self, process: Process) -> Array:
         """The diagonal of Σ − K."""
-        return process.noise_variance(self.X) * self.relative_noise
+        learned = process.noise_variance(self.X) * self.relative_noise
+        return learned if self.known_noise is None else learned + self.known_noise
+
+    def noise_slopes(self, process: Process) -> Array:
+        """Of the logarithm of that diagonal, by the noise's parameters."""
+        slopes = process.noise_slopes(self.X)
+        if self.known_noise is None:
+            return slopes
+        return slopes * (1 - self.known_noise / self.noise(process))[:, None]
 
 
 class Derivatives(NamedTuple):
@@ -66,6 +79,8 @@ class Conditional(NamedTuple):
 
 
 class Posterior(Protocol):
+    def mean(self, X: Array) -> Array: ...
+
     def predict(self, X: Array) -> Conditional: ...
 
     def leave_one_out(self) -> Conditional:

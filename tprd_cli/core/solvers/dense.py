@@ -1,12 +1,12 @@
 """The exact solver: one Cholesky factorisation of Σ."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from tprd_cli.core import linalg
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.covariance import Process
 from tprd_cli.core.solvers.base import Conditional, Derivatives, Rows, Solution, left_out
 
@@ -54,7 +54,8 @@ class Dense:
             return products
 
         by_kernel = process.kernel.derivatives(process.kernel_theta, X, multiply)
-        by_noise = (noise * [alpha, precision.diagonal()])[..., None] * process.noise_slopes(X)
+        slopes = self.rows.noise_slopes(process)
+        by_noise = (noise * [alpha, precision.diagonal()])[..., None] * slopes
         V, traces = np.concatenate([by_kernel, by_noise], axis=-1)
         information = V.T @ linalg.symmetric_product(precision, V)
         return Derivatives(-alpha @ V, traces.sum(axis=0), information)
@@ -87,6 +88,14 @@ class DensePosterior:
             variance[chunk] -= np.vecdot(whitened.T, whitened.T)
         return Conditional(mean, np.maximum(variance, 0.0), self.quad, len(self.rows))
 
+    def explained(self, X: Array, mix: Array | None = None) -> Array:
+        """V, where the curve at X has the covariance K − V'V; or V·mix, which is cheaper."""
+        if mix is None:
+            cross = self.process.matrix(self.rows.X, X)
+        else:
+            cross = reduce(np.add, (part @ mix[chunk] for chunk, part in self._crosses(X)))
+        return linalg.triangular_product(self.whitener, cross)
+
     def _crosses(self, X: Array) -> Iterator[tuple[slice, Array]]:
         block = self.process.blocks(self.rows.X, X)
         width = max(CACHED_CELLS // len(self.rows), 128)
@@ -106,3 +115,22 @@ class DensePosterior:
             alpha, quad = alpha - along * (ones @ y), quad - (ones @ y) ** 2
             precision = np.maximum(precision - along**2, 1e-15 * precision)
         return left_out(self.rows.y, alpha, precision, self.rows.noise(self.process), quad)
+
+    def held_out(self, labels: Indices) -> Conditional:
+        """Each row, given those with other labels: Eq. 5.12 by blocks, with an unknown offset."""
+        y, noise = self.rows.y, self.rows.noise(self.process)
+        ones, whitened = self.whitener.sum(axis=1), self.whitener @ y
+        ones /= np.linalg.norm(ones)
+        along = ones @ self.whitener
+        alpha, total = self.alpha - along * (ones @ whitened), self.quad - (ones @ whitened) ** 2
+        error, variance, quad = np.empty((3, len(y)))
+        order, counts = np.argsort(labels, kind="stable"), np.unique_counts(labels).counts
+        for rows in np.split(order, np.cumsum(counts)[:-1]):
+            own = self.whitener[rows[0] :, rows]
+            precision = own.T @ own
+            precision.flat[:: len(rows) + 1] *= 1 + 1e-12
+            covariance = np.linalg.inv(precision - np.outer(along[rows], along[rows]))
+            error[rows] = covariance @ alpha[rows]
+            variance[rows], quad[rows] = covariance.diagonal(), total - error[rows] @ alpha[rows]
+        n = len(y) - round(len(y) / len(counts))
+        return Conditional(y - error, np.maximum(variance - noise, 0.0), quad.clip(0), n)

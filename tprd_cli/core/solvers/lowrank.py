@@ -1,6 +1,7 @@
 """Solvers for K = ΦΦ' with few columns in Φ: O(nD²), never an n×n matrix."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class LowRank:
         """All the work that is O(nD²). It is done again only when the noise changes."""
         noise = self.rows.noise(process)
         self.X, self.y = self.rows.X / np.sqrt(noise)[:, None], self.rows.y / np.sqrt(noise)
-        self.slopes, self.noise_theta = process.noise_slopes(self.rows.X), process.noise_theta
+        self.slopes, self.noise_theta = self.rows.noise_slopes(process), process.noise_theta
         self.gram, self.moment = self.X.T @ self.X, self.X.T @ self.y
         self.gram_slopes = np.array([self.X.T * slope @ self.X for slope in self.slopes.T])
         self.logdet = float(np.log(noise).sum())
@@ -99,9 +100,25 @@ class LowRankPosterior:
             moments[2, chunk] = rest
         return moments
 
+    def mean(self, X: Array) -> Array:
+        return np.concatenate([phi @ self.weights.mean for _, phi, _ in self._chunks(X)])
+
     def predict(self, X: Array) -> Conditional:
         mean, variance, rest = self._moments(X)
         return Conditional(mean, variance + rest, self.quad, len(self.rows))
+
+    def explained(self, X: Array, mix: Array | None = None) -> Array:
+        """V, where the curve at X has the covariance K − V'V; or V·mix."""
+        phi = self.features(X)[0].T
+        explained: Array = self._learned @ (phi if mix is None else phi @ mix)
+        return explained
+
+    @cached_property
+    def _learned(self) -> Array:
+        """A root of I − cov(w)."""
+        variances, axes = np.linalg.eigh(self.weights.whitener.T @ self.weights.whitener)
+        root: Array = (axes * np.sqrt(np.maximum(1 - variances, 0))).T
+        return root
 
     def leave_one_out(self) -> Conditional:
         mean, variance, rest = self._moments(self.rows.X)

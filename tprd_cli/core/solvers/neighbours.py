@@ -21,6 +21,9 @@ class NeighbourPosterior:
         self.count = min(NEIGHBOURS, len(rows) - 1)
         self.tree = KDTree(process.coordinates(rows.X), leafsize=32)
 
+    def mean(self, X: Array) -> Array:
+        return self.predict(X).mean
+
     def predict(self, X: Array) -> Conditional:
         return self._conditional(X, skip=0)
 

@@ -19,9 +19,8 @@ def distinct_rows(X: Array) -> tuple[Indices, Indices]:
         return np.arange(len(X)), np.arange(len(X))
     keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
     _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(
-        firsts
-    )  # Keep the table's order, because that of the bytes depends on units.
+    # Keep the table's order, because that of the bytes depends on units.
+    order = np.argsort(firsts)
     return firsts[order], np.argsort(order)[by_key]
 
 
@@ -30,7 +29,9 @@ class Repeats:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = self.merged = rows
-        firsts, self.index = distinct_rows(rows.X)
+        firsts = self.index = np.arange(len(rows))
+        if rows.known_noise is None:  # Otherwise the weights would depend on the learned noise.
+            firsts, self.index = distinct_rows(rows.X)
         self.count = len(rows) - len(firsts)
         if not self.count:
             return
@@ -54,6 +55,22 @@ class Repeats:
         logdet = self.logdet + float(self.dofs @ np.log(noise))
         return Solution(float(quads.sum()), logdet, self.count, derivatives)
 
+    def with_scatter(self, given: Conditional, process: Process) -> Conditional:
+        """q takes in the scatter too."""
+        if not self.count or self.is_local(given):
+            return given
+        scatter = self(process)
+        return given._replace(quad=given.quad + scatter.quad, n=given.n + scatter.n)
+
+    def is_local(self, given: Conditional) -> bool:
+        """Whether q is a neighbourhood's, to which the whole table's scatter must not be added."""
+        return 3 * given.n < len(self.merged) - 1
+
+    def spread(self, given: Conditional, process: Process) -> Conditional:
+        """From one for each merged row to one for each original row."""
+        mean, variance, quad = (each[self.index] for each in np.broadcast_arrays(*given[:3]))
+        return self.with_scatter(Conditional(mean, variance, quad, given.n), process)
+
 
 @dataclass(frozen=True)
 class RepeatsPosterior:
@@ -63,15 +80,11 @@ class RepeatsPosterior:
     repeats: Repeats
     process: Process
 
-    def predict(self, X: Array) -> Conditional:
-        given, scatter = self.of_merged.predict(X), self.repeats(self.process)
-        if self._is_local(given):
-            return given
-        return given._replace(quad=given.quad + scatter.quad, n=given.n + scatter.n)
+    def mean(self, X: Array) -> Array:
+        return self.of_merged.mean(X)
 
-    def _is_local(self, given: Conditional) -> bool:
-        """Whether q is a neighbourhood's, to which the whole table's scatter must not be added."""
-        return given.n < len(self.repeats.merged) - 1
+    def predict(self, X: Array) -> Conditional:
+        return self.repeats.with_scatter(self.of_merged.predict(X), self.process)
 
     def leave_one_out(self) -> Conditional:
         """Leaves out all of a row's repeats, then takes the others back in."""
@@ -85,7 +98,7 @@ class RepeatsPosterior:
         whole = quad + scatter.quad + (merged.y - mean) ** 2 / (variance + merged_noise)
         variance = variance / (1 + variance * (1 / merged_noise - 1 / noise).clip(0))
         mean = mean + variance * ((merged.y - mean) / merged_noise - (rows.y - mean) / noise)
-        if self._is_local(apart):
+        if self.repeats.is_local(apart):
             return Conditional(mean, variance, quad, apart.n)
         quad = np.maximum(whole - (rows.y - mean) ** 2 / (variance + noise), 0.0)
         return Conditional(mean, variance, quad, apart.n + scatter.n)
