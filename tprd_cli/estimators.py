@@ -8,6 +8,7 @@ import pandas as pd
 
 from tprd_cli import api, notes
 from tprd_cli.core.arrays import Array
+from tprd_cli.core.copies import canonical_rows
 from tprd_cli.core.settings import DEFAULT_KERNEL, Settings
 from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.encoding.feed import open_ended
@@ -85,10 +86,11 @@ class _BatchRegressor(_Regressor):
         with notes.as_warnings():
             table = self._table(X, y).take(weights > 0)
             training = prepare(table, Roles(), fills_gaps=settings.fills_gaps)
-            if sample_weight is not None:
-                uncertainty = Uncertainty.of(len(training.y), weights[training.lines])
-                training = replace(training, uncertainty=uncertainty)
-            self.model_ = api.learn(training, settings)
+            # By scikit-learn's convention, a copy of a row is the same as more weight on it.
+            places = canonical_rows(training.X, training.y)[1]
+            totals = np.bincount(places, weights[training.lines]).astype(float)
+            uncertainty = Uncertainty.of(len(totals), totals)[places]
+            self.model_ = api.learn(replace(training, uncertainty=uncertainty), settings)
         self.n_iter_, self._n_rows = self.model_.iterations, len(y)
         return self
 

@@ -59,9 +59,10 @@ def test_a_file_in_another_notation_means_the_same(tprd, fitted, model, text):
 
 
 def test_rows_with_gaps_keep_their_place(tprd, model):
-    text = "x,day,site\n1,2024-02-01,a\n,2024-02-01,a\n3,2024-02-01,d\n"
+    text = "x,day,site\n1,2024-02-01,a\n,2024-02-01,a\n3,2024-02-01,d\n1,,a\n"
     result = tprd("predict", model, "-", input=text)
-    assert rows(result.stdout)["mean"].isna().tolist() == [False, True, False]
+    assert rows(result.stdout)["mean"].isna().tolist() == [False, False, False, True]
+    assert rows(result.stdout)["sd"][1] > 2 * rows(result.stdout)["sd"][0]
     assert '"x" on line 3' in result.stderr
     assert 'line 4 ("d")' in result.stderr
 

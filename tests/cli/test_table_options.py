@@ -31,11 +31,14 @@ def test_every_command_takes_the_table_options(tprd, runs, command):
     options = "--inputs °C,code --target y --category code --missing -999 --header-line 2"
     result = tprd(*command, "odd.csv", *options.split(), "--encoding", "cp1252")
     assert result.exit_code == 0
-    assert '"°C" on line 6; "y" on line 7' in result.stderr
+    assert '"°C" on line 6' in result.stderr
+    assert '"y" on line 7' in result.stderr
 
 
 def test_a_model_remembers_its_marks_and_takes_more(tprd, runs):
-    model = tprd_cli.fit(runs, "y", inputs=["°C", "code"], category="code", missing=-999)
+    model = tprd_cli.fit(
+        runs, "y", inputs=["°C", "code"], category="code", missing=-999, model="gpr"
+    )
     assert [column.levels for column in model.encoding.inputs] == [(), ("101", "205", "950")]
     model.save("m")
     text = "1,2\n°C,code\n1,205\n-999.0,205\n1,-999\nND,205\n".encode("utf-16")

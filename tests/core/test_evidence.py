@@ -54,11 +54,11 @@ def test_priors_match_scipy(prior, oracle):
 def test_calibration_finds_tails_and_size_and_nothing_in_gaussian_errors():
     rng = np.random.default_rng(0)
     X, mean = rng.uniform(-1.7, 1.7, (3000, 2)), rng.normal(size=3000)
-    plain = calibrate(rng.normal(size=3000), mean, X, 1.0)
+    plain = calibrate(rng.normal(size=3000), mean, X, 1.0, False)
     assert plain.evidence < 0 and plain.calibration.nu > 20
     assert plain.calibration.factor(mean, X) == pytest.approx(1, rel=0.08)
 
     size = np.exp(X[:, 1] / 2)
-    found = calibrate(size * rng.standard_t(4, 3000), mean, X, 1.0)
+    found = calibrate(size * rng.standard_t(4, 3000), mean, X, 1.0, False)
     assert found.of_size > 100 and found.calibration.nu == pytest.approx(4, abs=0.5)
     assert np.std(np.log(found.calibration.factor(mean, X) / size)) < 0.1

@@ -34,6 +34,7 @@ class Calibration:
     errors: Student
     coefficients: Array
     familiar: float = np.inf
+    least: float = 0.0  # factor
 
     @property
     def nu(self) -> float:
@@ -45,7 +46,7 @@ class Calibration:
         factor: Array = np.exp(
             (constant + squashed @ linear + _centred_square(squashed) @ square) / 2
         )
-        return factor
+        return factor.clip(self.least)
 
     def predictive(self, given: Conditional, noise: Array, X: Array) -> Component:
         gaussian = Gaussian().predictive(given, noise, X)
@@ -78,11 +79,11 @@ def calibrate(errors: Array, mean: Array, X: Array, inflation: float, is_known: 
     ln_variance = features @ coefficients
     shape, scale, evidence = _shape(errors * np.exp(-ln_variance / 2))
     coefficients[0] += np.log(scale**2 * inflation)
-    if is_known:
-        coefficients[0] = max(coefficients[0], -2 * np.log(shape.sd))
     gaussian = -len(rows) / 2 * (np.log(2 * np.pi * squares.mean()) + 1)
     evidence += -ln_variance.sum() / 2 - cost - gaussian
-    return Calibrated(Calibration(shape, coefficients), evidence, of_size)
+    return Calibrated(
+        Calibration(shape, coefficients, least=is_known / shape.sd), evidence, of_size
+    )
 
 
 def _squashed(mean: Array, X: Array) -> Array:

@@ -13,7 +13,7 @@ from tprd_cli.core.fit import Fit
 from tprd_cli.core.joint import with_joint
 from tprd_cli.core.solvers.base import Conditional
 
-BACKGROUND, OVERALL = 100, 2000  # rows
+BACKGROUND, OVERALL, BANDED = 300, 2000, 80  # rows
 PAIRED_INPUTS = 6
 
 
@@ -59,7 +59,7 @@ class Dependence:
         """Two inputs, and the sd of what their separate effects leave, in sds of the target."""
         fit, rng = self.fit, np.random.default_rng(0)
         likeliest = np.argsort(-fit.relevance[: fit.task.inputs], kind="stable")[:PAIRED_INPUTS]
-        sample, others = fit.X[rng.integers(len(fit.X), size=(2, 2 * BACKGROUND))]
+        sample, others = fit.X[rng.integers(len(fit.X), size=(2, BACKGROUND))]
 
         def shuffled(*inputs: int) -> Array:
             return (
@@ -126,12 +126,11 @@ class Dependence:
 
     def _sd(self, candidate: Candidate, columns: Mask, values: Array, gains: Array) -> Array:
         """Of the average over the background, to first order."""
-        sds, rows = [], len(self._background)
-        for X, gain in zip(
-            np.split(self._settings(candidate, columns, values), len(values)), gains, strict=True
-        ):
+        sds, some = [], slice(None, None, len(self._background) // BANDED + 1)
+        settings = np.split(self._settings(candidate, columns, values), len(values))
+        for X, gain in zip(settings, gains[:, some], strict=True):
             size = gain.max() or 1.0
-            mix = gain / size / rows
+            X, mix = X[some], gain / size / len(gain)
             explained = candidate.joint.explained(X, mix[:, None])
             variance = mix @ candidate.process.matrix(X, X) @ mix - np.vdot(explained, explained)
             sds.append(size * math.sqrt(max(variance, 0.0)))

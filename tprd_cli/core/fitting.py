@@ -50,7 +50,7 @@ def fit(
         raise InputError(f"A fit needs at least two rows, and there is {len(y)}.")
     input_of = np.arange(X.shape[1]) if input_of is None else input_of
     keys = X if uncertainty is None else np.c_[X, uncertainty.relative, uncertainty.error]
-    rows, places, distinct = canonical_rows(np.where(np.isnan(keys), np.inf, keys), y)
+    rows, places, distinct = canonical_rows(keys, y)
     uncertainty = uncertainty[rows] if uncertainty else Uncertainty.of(len(rows))
     if uncertainty.has_errors:  # Repeats are then not merged.
         distinct = len(rows)

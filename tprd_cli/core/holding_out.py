@@ -19,7 +19,7 @@ FEWEST_LABELS = 4  # With fewer, what is left says nothing of the one that is he
 
 def labels_of(X: Array) -> Indices:
     """Equal for equal rows, and counted from zero."""
-    return distinct_rows(np.where(np.isnan(X), np.inf, X))[1]
+    return distinct_rows(X)[1]
 
 
 def inseparable(X: Array, input_of: Indices, is_grouped: bool) -> Indices | None:

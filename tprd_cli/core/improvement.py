@@ -8,6 +8,7 @@ from tprd_cli.core.fit import Fit
 from tprd_cli.core.student import Student
 
 MOST_DOF = 50.0  # A Gaussian's tail would underflow, and leave far settings without an order.
+NEAR = 0.1  # of each input's sd; runs so near each other come last in a batch
 
 
 def best_batch(
@@ -22,12 +23,15 @@ def best_batch(
         _Lead(candidate, np.vstack([incumbent, X]), sign) for candidate in fit.mixture.candidates
     ]
     chosen: list[int] = []
+    standard = leads[0].X[1:]
     for place in range(min(count, len(X))):
         gains = np.average([lead.expected_improvement() for lead in leads], 0, fit.mixture.weights)[
             1:
         ]
         if not place:
             first = gains.copy()
+        for row in chosen:
+            gains[(np.abs(standard - standard[row]) < NEAR).all(axis=1)] *= 1e-6
         gains[chosen] = -np.inf
         chosen.append(int(gains.argmax()))
         for lead in leads if place + 1 < count else ():
@@ -57,35 +61,39 @@ class _Lead:
             candidate.posterior.predict(self.X),
             candidate.joint.explained(self.X),
         )
-        variance = given.variance + 1e-14 * self.process.diagonal(self.X) + 1e-100
-        component = candidate.component(given._replace(variance=variance), self.X)
-        self.dof = float(np.clip(component.errors.dof, 2, MOST_DOF))
-        self.stretch = component.curve_scale / np.sqrt(variance)
+        self.prior = self.process.diagonal(self.X)
+        variance = given.variance + 1e-14 * self.prior + 1e-100
+        # The t process's own predictive: calibration widens it for new rows, and would wander.
+        self.dof = float(np.clip(given.n, 3, MOST_DOF))
         self.mean, self.best, self.rounding = given.mean, given.mean[0], 1e-9 * variance
-        self.with_first = self._covariance(0)
+        self.unknown = variance + self.process.noise_variance(self.X)
+        self.with_first = self._covariances(0)[1]
         self.variance = variance - 2 * self.with_first + self.with_first[0]
-        self.believed = np.zeros((0, len(X)))
+        self.believed, self.novelty = np.zeros((0, len(X))), np.ones(len(X))
 
     def expected_improvement(self) -> Array:
         """In the target's units: the chance of one, times the size to expect of it."""
-        scale = self.stretch * np.sqrt(np.maximum(self.variance, self.rounding))
-        chance, gain = t_improvement(
-            (self.sign * (self.mean - self.best) / scale).clip(-1e4), self.dof
-        )
+        scale = np.sqrt(np.maximum(self.variance, self.rounding))
+        z = self.sign * (self.mean - self.best) / scale
+        chance, gain = t_improvement(z.clip(-1e4), self.dof)
         improved = self.target.inverse(self.best + self.sign * scale * gain / chance)
-        return chance * self.sign * (improved - self.target.inverse(np.array(self.best)))
+        size = self.sign * (improved - self.target.inverse(np.array(self.best)))
+        return self.novelty * chance * size
 
     def believe(self, row: int) -> None:
         """Takes the curve at this row for known."""
-        first = self.with_first
-        covariance = self._covariance(row) - first - first[row] + first[0]
+        first, (prior, posterior) = self.with_first, self._covariances(row)
+        covariance = posterior - first - first[row] + first[0]
         covariance -= self.believed[:, row] @ self.believed
         if covariance[row] > self.rounding[row]:
             self.believed = np.vstack([self.believed, covariance / np.sqrt(covariance[row])])
             self.variance -= self.believed[-1] ** 2
         self.best = self.sign * max(self.sign * self.best, self.sign * self.mean[row])
+        # A setting is worth less if a run could hardly tell it from this one.
+        difference = np.maximum(self.prior + self.prior[row] - 2 * prior, 0)
+        self.novelty *= difference / (difference + self.unknown)
 
-    def _covariance(self, row: int) -> Array:
+    def _covariances(self, row: int) -> tuple[Array, Array]:
+        """With this row, before and after the data."""
         prior = self.process.matrix(self.X[[row]], self.X)[0]
-        covariance: Array = prior - self.explained[:, row] @ self.explained
-        return covariance
+        return prior, prior - self.explained[:, row] @ self.explained

@@ -128,7 +128,10 @@ class Prediction:
     def curve_sd(self) -> Array:
         """The standard deviation of the noise-free curve."""
         sds = [part.curve.moments(part.curve.scale)[1] for part in self.components]
-        return self._pooled([(mean, sd) for (mean, _), sd in zip(self._own, sds, strict=True)])[1]
+        own = [
+            (mean, np.minimum(sd, total)) for (mean, total), sd in zip(self._own, sds, strict=True)
+        ]
+        return self._pooled(own)[1]
 
     @property
     def noise_sd(self) -> Array:

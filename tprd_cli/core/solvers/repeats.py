@@ -17,7 +17,9 @@ def distinct_rows(X: Array) -> tuple[Indices, Indices]:
     ordered = np.sort(X[:, 0])
     if (ordered[1:] > ordered[:-1]).all():  # The usual case is much quicker to see.
         return np.arange(len(X)), np.arange(len(X))
-    keys = np.ascontiguousarray(X + 0.0).view(f"V{X.itemsize * X.shape[1]}").ravel()
+    keys = (
+        np.where(np.isnan(X), np.inf, X + 0.0).copy("C").view(f"V{X.itemsize * X.shape[1]}").ravel()
+    )
     _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
     # Keep the table's order, because that of the bytes depends on units.
     order = np.argsort(firsts)
