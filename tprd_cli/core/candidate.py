@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -60,9 +61,10 @@ class Candidate:
             if column >= 0 and column not in self.inputs.transforms
         ]
 
-    def with_errors(self, errors: ErrorModel) -> "Candidate":
-        other = replace(self, errors=errors)
-        vars(other)["posterior"] = self.posterior  # It does not depend on them.
+    def changed(self, **changes: Any) -> "Candidate":
+        """With other `errors` or another `nll`, on which the posterior does not depend."""
+        other = replace(self, **changes)
+        vars(other)["posterior"] = self.posterior
         return other
 
     def predict(self, X: Array, uncertainty: Uncertainty | None = None) -> Component:

@@ -16,11 +16,13 @@ from tprd_cli.core.problem import Problem, choose_solver
 from tprd_cli.core.search.search import Search
 from tprd_cli.core.search.stages import stages
 from tprd_cli.core.search.starts import RESTARTS
+from tprd_cli.core.solvers.dense import DensePosterior
 from tprd_cli.core.task import Task
 from tprd_cli.core.units import InputUnits, TargetUnits
 from tprd_cli.errors import InputError, SettingError
 
-ROWS_PER_PARAMETER = 10  # From here on, maximum likelihood needs little help.
+ROWS_PER_PARAMETER = 5  # Beyond this, maximum likelihood soon needs no help.
+TOLERANCE = 1e-4  # nats for each row
 USUAL_SIGNAL_TO_NOISE = 10.0
 
 
@@ -57,7 +59,9 @@ def learn_plain(
             *_fixed_period(task, search, inputs),
             *fading_priors(problem, search.starts[0]),
         ]
-        estimate = search.run(stages(problem), restarts=RESTARTS)
+        # The paper's kernels are fitted to many digits, which its theorems are checked to.
+        tolerance = min(TOLERANCE * task.distinct, 0.2) if "-ard" in kernel else None
+        estimate = search.run(stages(problem, tolerance), restarts=RESTARTS)
     theta, quad, logdet, n, converged, _ = estimate
     if not np.isfinite(logdet):
         raise InputError(f"The {settings.kernel_name} kernel cannot be fitted to these inputs.")
@@ -70,6 +74,12 @@ def learn_plain(
     nll = float(likelihood.misfit(quad, n) + logdet / 2) * (len(task.y) / n)
     fitted = everything, problem, theta, likelihood, nll
     candidate = Candidate(kernel, inputs, target, *fitted)
+    with problem.threads():
+        exact = candidate.distinct_posterior if problem.is_dense else None
+    if isinstance(exact, DensePosterior):  # The search may have rounded.
+        rest = problem.repeats(candidate.process) if problem.repeats.count else (0.0, 0.0)
+        nll = likelihood.misfit(exact.quad + rest[0], n) + (exact.logdet + rest[1]) / 2
+        candidate = candidate.changed(nll=nll)
     return Mixture([candidate], iterations=search.steps, converged=converged)
 
 
@@ -81,7 +91,7 @@ def fading_priors(problem: Problem, start: Array) -> list[Prior]:
     """
     covariance, rows = problem.covariance, len(problem.rows)
     extra = len(covariance.kernel.names) - 2
-    precision = math.exp(-((rows / extra / ROWS_PER_PARAMETER) ** 2)) if extra > 0 else 0.0
+    precision = math.exp(-((rows / extra / ROWS_PER_PARAMETER) ** 4)) if extra > 0 else 0.0
     amplitudes = covariance.kernel.scale_direction
     side = -covariance.noise_direction if amplitudes is None else covariance.join(amplitudes, -1)
     usual = math.log(USUAL_SIGNAL_TO_NOISE) * side

@@ -82,11 +82,11 @@ class Problem:
     def threads(self) -> AbstractContextManager[object]:
         return threads_for(len(self.distinct) if self.is_dense else 0)
 
-    def exact_solver(self) -> Solver:
+    def exact_solver(self, *, may_round: bool = False) -> Solver:
         kernel = self.covariance.kernel
         if self.is_low_rank and isinstance(kernel, Linear):
             return LowRank(self.rows, kernel.membership)
-        solver = Dense(self.distinct, kernel.factor_count)
+        solver = Dense(self.distinct, kernel.factor_count, may_round=may_round)
         return Independent([solver, self.repeats]) if self.repeats.count else solver
 
     def blocks(self, theta: Array, count: int, size: int, seed: int) -> list[Indices]:
@@ -97,7 +97,9 @@ class Problem:
     def block_solver(self, blocks: Sequence[Indices]) -> Solver:
         """Takes the blocks as independent, and ignores all other rows."""
         factor_count = self.covariance.kernel.factor_count
-        parts: list[Solver] = [Dense(self.distinct[block], factor_count) for block in blocks]
+        parts: list[Solver] = [
+            Dense(self.distinct[block], factor_count, may_round=True) for block in blocks
+        ]
         if self.repeats.count:
             repeats = Repeats(self.rows[np.isin(self.repeats.index, np.concatenate(blocks))])
             parts += [repeats] if repeats.count else []

@@ -14,6 +14,12 @@ from tprd_cli.reading.table import Origin, Table, column_names
 
 def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
     """X is a data frame or anything like an array, of one or two dimensions; y comes last."""
+    if _is_plain(X, 2) and (y is None or (_is_plain(y, 1) and len(y) == len(X))):
+        # Each step through pandas takes as long as a step of a small fit.
+        names = column_names([""] * X.shape[1] + ["y"] * (y is not None))
+        values = X if y is None else np.column_stack([X, y])
+        frame = pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
+        return Table(Origin(name, False, "row"), frame)
     frame = _frame(X, name)
     is_frame = isinstance(X, pd.DataFrame)
     names = [str(label) if is_frame else "" for label in frame.columns]
@@ -26,6 +32,10 @@ def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
         frame = pd.concat([frame, target], axis=1)
         names.append(label if isinstance(label, str) else "y")
     return Table(Origin(name, has_header, "row"), frame.set_axis(column_names(names), axis=1))
+
+
+def _is_plain(values: Any, dimensions: int) -> bool:
+    return type(values) is np.ndarray and (values.ndim, values.dtype) == (dimensions, float)
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:

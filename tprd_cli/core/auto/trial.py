@@ -105,7 +105,9 @@ class Trial:
     @cached_property
     def candidate(self) -> Candidate:
         familiar = float(np.quantile(self.left_out.curve_scale[self.kept], 0.9)) ** 2
-        return self.gaussian.with_errors(replace(self.calibration.calibration, familiar=familiar))
+        return self.gaussian.changed(
+            errors=replace(self.calibration.calibration, familiar=familiar)
+        )
 
     @cached_property
     def size_factors(self) -> Array:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from tprd_cli.core.arrays import Array, Indices
 
@@ -51,7 +52,10 @@ class Kernel(ABC):
 
     @abstractmethod
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
-        """K(A, B), to be computed in pieces that fit the cache. Leading axes are stacks."""
+        """K(A, B), to be computed in pieces that fit the cache. Leading axes are stacks.
+
+        If A has single precision, so may K.
+        """
 
     @abstractmethod
     def diagonal(self, theta: Array, X: Array) -> Array: ...
@@ -130,10 +134,12 @@ def named(names: Sequence[str], theta: Array) -> Hyperparameters:
     return {name: values if len(values) > 1 else values[0] for name, values in lists.items()}
 
 
-def inner_products(left: Array, right: Array) -> Callable[[slice, slice], Array]:
+def inner_products(
+    left: Array, right: Array, dtype: DTypeLike = float
+) -> Callable[[slice, slice], Array]:
     """Blocks of left·right', Fortran-ordered as LAPACK wants them."""
     columns = np.ascontiguousarray(left.mT)
-    return lambda i, j: (right[..., j, :] @ columns[..., i]).mT
+    return lambda i, j: (right[..., j, :] @ columns[..., i]).astype(dtype, copy=False).mT
 
 
 def squared_norms(Z: Array) -> Array:

@@ -28,11 +28,11 @@ class Linear(ScaledKernel):
         self.length_scale_directions[:] = 0
 
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
-        products = inner_products(self.coordinates(theta, A), self.coordinates(theta, B))
+        products = inner_products(self.coordinates(theta, A), self.coordinates(theta, B), A.dtype)
 
         def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             k = products(rows, columns)
-            return k, (np.broadcast_to(1.0, k.shape),)
+            return k, (np.ones((1, 1), k.dtype),)
 
         return block
 

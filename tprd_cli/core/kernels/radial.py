@@ -22,6 +22,7 @@ class Radial(ScaledKernel):
     stretch = 1.0
     slope_factor = 1.0
     reach = 60.0**2  # s stops where k is below 1e-20, so that no denormal slows LAPACK.
+    single_reach = 26.0**2
 
     @abstractmethod
     def profile(self, s: Array, ln_variance: float) -> Factors:
@@ -34,12 +35,14 @@ class Radial(ScaledKernel):
         b = a if B is A else self.coordinates(theta, B) - origin
         left = _append(a, squared_norms(a), 1.0)
         right = _append(-2 * b, 1.0, squared_norms(b))
-        distances = inner_products(left, self.stretch * right)
+        distances = inner_products(left, self.stretch * right, A.dtype)
         ln_variance = self.ln_variance(theta)
+        # Single precision has denormals much sooner.
+        reach = self.reach if A.dtype == float else self.single_reach
 
         def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             s = distances(rows, columns)
-            factors = self.profile(s.clip(0.0, self.reach, out=s), ln_variance)
+            factors = self.profile(s.clip(0.0, reach, out=s), ln_variance)
             return factors[0], factors
 
         return block
@@ -83,7 +86,7 @@ class SquaredExponential(Radial):
 
     factor_count = 1
     stretch = 0.5
-    reach = 50.0
+    reach, single_reach = 50.0, 21.0
 
     def profile(self, s: Array, ln_variance: float) -> Factors:
         return (_decay(s, ln_variance, out=s),)
@@ -103,7 +106,9 @@ class Matern12(Radial):
     def profile(self, s: Array, ln_variance: float) -> Factors:
         r = np.sqrt(s)
         k = _decay(r, ln_variance)
-        return k, k * r / (s + 1e-13)  # k/r, but finite where (z − z′)² cancels it.
+        s += 1e-13 if s.dtype == float else 1e-8  # k/r, but finite where (z − z′)² cancels it.
+        r /= s
+        return k, np.multiply(k, r, out=r)
 
 
 class Matern32(Radial):

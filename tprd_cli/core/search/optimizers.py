@@ -68,6 +68,7 @@ def newton(
     *,
     tolerance: float,
     max_steps: int = 200,
+    stop: Callable[[Array, Array], bool] = lambda theta, curvature: False,
 ) -> Optimum:
     """Trust-region Newton steps in a box, until one promises less than `tolerance`.
 
@@ -83,10 +84,13 @@ def newton(
         hessian = estimate + correction
         step = np.zeros_like(gradient)
         step[free] = _trust_region_step(gradient[free], hessian[free][:, free], radius)
-        promised = -step @ (gradient + hessian @ step / 2)
+        promised = -float(step @ (gradient + hessian @ step / 2))
         trial = objective((point.theta + step).clip(lower, upper))
         gained, length = point.value - trial.value, math.sqrt(step @ step)
-        if promised < tolerance and not gained > tolerance:
+        # A gain well above the promise shows a plateau, which may lead far.
+        if promised < tolerance and not gained > min(
+            tolerance, max(1.7 * promised, tolerance / 20)
+        ):
             best = trial if gained > 0 else point
             return Optimum(best, steps + 1, math.isfinite(best.value), estimate)
         if not gained > 0.25 * abs(promised):
@@ -103,6 +107,8 @@ def newton(
         correction = _secant(correction, new_estimate, step, change)
         point, gradient, estimate = trial, new_gradient, new_estimate
         steps += 1
+        if stop(point.theta, estimate):
+            break
     return Optimum(point, steps, False, estimate)
 
 
@@ -110,8 +116,11 @@ def _secant(correction: Array, estimate: Array, step: Array, change: Array) -> A
     """The BFGS update of estimate + correction, less the estimate."""
     hessian = estimate + correction
     expected = hessian @ step
-    if step @ change <= 0 or step @ expected <= 0:
+    along, found = step @ expected, step @ change
+    if along <= 0:
         return 0 * correction
+    if found < 0.2 * along:  # On a plateau, steps must grow (Powell 1978).
+        change = change + (expected - change) * (0.2 * along - found) / (along - found)
     update = np.outer(change, change) / (step @ change)
     update -= np.outer(expected, expected) / (step @ expected)
     return correction + update

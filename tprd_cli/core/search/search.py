@@ -22,6 +22,8 @@ from tprd_cli.core.threads import one_thread
 
 OnStep = Callable[[], object] | None
 
+ROUNDING = 0.01  # nats that single precision may cost
+SAME_BASIN = 8.0  # nats between two points, by the curvature
 SETTLED = 0.3  # A change of theta below this leaves the blocks of neighbours much as they are.
 
 
@@ -63,10 +65,13 @@ class Search:
             with one_thread():
                 starts = propose(self.problem, self.starts, self.at_scale(best))
             if starts:
-                other = self._refine(first, starts)
+                other = self._refine(
+                    first._replace(tolerance=max(first.tolerance, 0.1)), starts, best
+                )
                 # Compare the NLL per row, because the two fits may have used different blocks.
                 if (self._nll(other) + margin) / other.n < self._nll(best) / best.n:
-                    best = other
+                    is_done = later or (other.converged and first.tolerance >= 0.1)
+                    best = other if is_done else self._refine(first, [other.theta])
         for stage in later:
             for _ in range(stage.draws):
                 drawn_for, best = best.theta, self._refine(stage, [best.theta])
@@ -110,8 +115,17 @@ class Search:
             return estimate.theta
         return estimate.theta + math.log(estimate.quad / estimate.n) / 2 * self.direction
 
-    def _refine(self, stage: Stage, starts: Sequence[Array]) -> Estimate:
-        """Newton's method, from the likeliest of the starts."""
+    def _refine(
+        self, stage: Stage, starts: Sequence[Array], known: Estimate | None = None
+    ) -> Estimate:
+        """Newton's method, from the likeliest start. It stops on the way to a `known` optimum."""
+
+        def is_known(theta: Array, curvature: Array) -> bool:
+            if known is None or known.curvature is None:
+                return False
+            apart = theta - known.theta
+            return bool(apart @ (curvature + known.curvature) @ apart / 4 < SAME_BASIN)
+
         covariance, priors = self.problem.covariance, self.priors
         starts, bounds = [self.normalised(start) for start in starts], self.bounds
         if stage.precision:
@@ -120,7 +134,7 @@ class Search:
             loss = self._loss(stage, starts[0], priors)
             theta = min(starts, key=lambda start: loss(start).value) if starts[1:] else starts[0]
             for _ in range(7):  # What suited other rows may be too little noise for these.
-                optimum = newton(loss, theta, bounds, tolerance=stage.tolerance)
+                optimum = newton(loss, theta, bounds, tolerance=stage.tolerance, stop=is_known)
                 if math.isfinite(optimum.point.value):
                     break
                 theta = self.normalised(
@@ -133,7 +147,7 @@ class Search:
         solver: Solver = (
             problem.block_solver(problem.blocks(theta, stage.blocks, stage.block_rows, self.seed))
             if stage.blocks
-            else problem.exact_solver()
+            else problem.exact_solver(may_round=stage.tolerance >= ROUNDING)
         )
 
         def counted(process: Process) -> Solution:

@@ -1,7 +1,9 @@
 """The exact solver: one Cholesky factorisation of Σ."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property, partial, reduce
+from typing import Any
 
 import numpy as np
 
@@ -11,28 +13,46 @@ from tprd_cli.core.covariance import Process
 from tprd_cli.core.solvers.base import Conditional, Derivatives, Rows, Solution, left_out
 
 CACHED_CELLS = 2**15  # The cells of K that are computed at once.
+SINGLE_PAYS_FROM = 100  # rows
+# Single precision moves the likelihood by under a hundredth of a nat while the variance over the
+# noise's, times √n, stays below the first; and while scaled inputs stay below the second.
+SINGLE_SIGNAL, SINGLE_REACH = 2e5, 100.0
 
 
 class Dense:
-    """Reuses its n×n buffers, and touches only their lower triangles."""
+    """Reuses its n×n buffers, and touches only their lower triangles.
 
-    def __init__(self, rows: Rows, factor_count: int) -> None:
+    If it `may_round`, it works in single precision wherever that is safe, at twice the speed.
+    """
+
+    def __init__(self, rows: Rows, factor_count: int, *, may_round: bool = False) -> None:
         """Keeps that many of the kernel's derivative factors; with none, it has no derivatives."""
-        self.rows, n = rows, len(rows)
-        self.cholesky = np.zeros((n, n), order="F")
-        self.factors = [np.zeros((n, n), order="F") for _ in range(factor_count)]
+        self.rows, self.factor_count, n = rows, factor_count, len(rows)
+        self.may_round = may_round and n >= SINGLE_PAYS_FROM
+        self.cholesky: Array = np.zeros((0, 0), np.float16)  # The first call finds the type.
+        self.factors: list[Array] = []
         width = min(max(CACHED_CELLS // n, 8), 96)
         self.panels = [(slice(j, n), slice(j, j + width)) for j in range(0, n, width)]
 
     def __call__(self, process: Process) -> Solution:
-        X, y, noise = self.rows.X, self.rows.y, self.rows.noise(process)
+        y, noise, signal = self.rows.y, self.rows.noise(process), process.diagonal(self.rows.X)
+        is_single = (
+            self.may_round
+            and (signal / noise).max() * math.sqrt(len(y)) < SINGLE_SIGNAL
+            and np.abs(process.coordinates(self.rows.X)).max() < SINGLE_REACH
+        )
+        X: Any = self.rows.X.astype(np.float32) if is_single else self.rows.X
+        if self.cholesky.dtype != X.dtype:
+            del self.cholesky, self.factors
+            buffers = np.zeros((len(y), len(y), 1 + self.factor_count), X.dtype, order="F")
+            self.cholesky, *self.factors = np.moveaxis(buffers, 2, 0)
         block = process.blocks(X, X)
         for panel in self.panels:
             self.cholesky[panel], factors = block(*panel)
             for stored, factor in zip(self.factors, factors, strict=False):
                 stored[panel] = factor
-        np.fill_diagonal(self.cholesky, process.diagonal(X) + noise)
-        self.alpha = linalg.solve(linalg.cholesky(self.cholesky), y)
+        np.fill_diagonal(self.cholesky, signal + noise)
+        self.alpha = linalg.solve(linalg.cholesky(self.cholesky), y).astype(float, copy=False)
         # In exact arithmetic, no pivot is below its row's noise. Stopping the search here leaves
         # a margin for predicting.
         if self.factors and (self.cholesky.diagonal() ** 2 < 0.7 * noise).any():
@@ -65,7 +85,7 @@ class DensePosterior:
     def __init__(self, process: Process, rows: Rows) -> None:
         self.process, self.rows = process, rows
         self._solver = Dense(rows, factor_count=0)
-        self.quad = self._solver(process).quad
+        self.quad, self.logdet, *_ = self._solver(process)
         self.alpha = self._solver.alpha
 
     @cached_property
