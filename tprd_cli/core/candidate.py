@@ -15,10 +15,13 @@ from tprd_cli.core.solvers.base import Conditional, Posterior
 from tprd_cli.core.solvers.dense import DensePosterior
 from tprd_cli.core.solvers.lowrank import LowRankPosterior
 from tprd_cli.core.solvers.repeats import RepeatsPosterior
+from tprd_cli.core.solvers.subset import SubsetPosterior
 from tprd_cli.core.task import Task
 from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.core.units import InputUnits, TargetUnits
 from tprd_cli.errors import InputError
+
+Joint = DensePosterior | LowRankPosterior | SubsetPosterior
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Candidate:
     def changed(self, **changes: Any) -> "Candidate":
         """With other `errors` or another `nll`, on which the posterior does not depend."""
         other = replace(self, **changes)
-        vars(other)["posterior"] = self.posterior
+        vars(other).update({k: v for k, v in vars(self).items() if k not in vars(other)})
         return other
 
     def predict(self, X: Array, uncertainty: Uncertainty | None = None) -> Component:
@@ -75,8 +78,12 @@ class Candidate:
 
     def leave_one_out(self, task: Task) -> Component:
         """Each of the task's rows from the other kept rows, at the same hyperparameters."""
+        return self.of_all_rows(self._given_others, task)
+
+    @cached_property
+    def _given_others(self) -> Conditional:
         with self.problem.threads():
-            return self.of_all_rows(self.posterior.leave_one_out(), task)
+            return self.posterior.leave_one_out()
 
     @property
     def distinct_posterior(self) -> Posterior:
@@ -86,11 +93,11 @@ class Candidate:
 
     @property
     def has_joint(self) -> bool:
-        return isinstance(self.distinct_posterior, DensePosterior | LowRankPosterior)
+        return isinstance(self.distinct_posterior, Joint)
 
     @property
-    def joint(self) -> DensePosterior | LowRankPosterior:
-        if isinstance(posterior := self.distinct_posterior, DensePosterior | LowRankPosterior):
+    def joint(self) -> Joint:
+        if isinstance(posterior := self.distinct_posterior, Joint):
             return posterior
         raise InputError(
             "This large table's model predicts each row from its own neighbours, so it has no "

@@ -13,6 +13,7 @@ from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.likelihoods import Gaussian, ProfileNu, ProfileScale, likelihood_of
 from tprd_cli.core.priors import Normal, Prior
 from tprd_cli.core.problem import Problem, choose_solver
+from tprd_cli.core.search.predictors import cheap_predictor, costly_predictor
 from tprd_cli.core.search.search import Search
 from tprd_cli.core.search.stages import stages
 from tprd_cli.core.search.starts import RESTARTS
@@ -62,9 +63,13 @@ def learn_plain(
         # The paper's kernels are fitted to many digits, which its theorems are checked to.
         tolerance = min(TOLERANCE * task.distinct, 0.2) if "-ard" in kernel else None
         estimate = search.run(stages(problem, tolerance), restarts=RESTARTS)
-    theta, quad, logdet, n, converged, _ = estimate
-    if not np.isfinite(logdet):
+    if not np.isfinite(estimate.logdet):
         raise InputError(f"The {settings.kernel_name} kernel cannot be fitted to these inputs.")
+    if not problem.is_exact:
+        cheap = cheap_predictor([search], [estimate])
+        problem = replace(problem, predictor=costly_predictor(problem.distinct, cheap))
+        estimate = cheap.estimate
+    theta, quad, logdet, n, converged, _ = estimate
     if isinstance(likelihood, ProfileNu):
         likelihood = likelihood.best(quad, n)
     if search.direction is not None:

@@ -11,8 +11,9 @@ from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.kernels import Kernel
 from tprd_cli.core.kernels.linear import Linear
-from tprd_cli.core.solvers.approximate import approximate_posterior, blocks
+from tprd_cli.core.solvers.approximate import Predictor
 from tprd_cli.core.solvers.base import Posterior, Rows, Solver
+from tprd_cli.core.solvers.blocks import blocks
 from tprd_cli.core.solvers.dense import Dense, DensePosterior
 from tprd_cli.core.solvers.independent import Independent
 from tprd_cli.core.solvers.lowrank import LowRank, LowRankPosterior
@@ -45,9 +46,10 @@ class Problem:
     covariance: Covariance
     rows: Rows
     solver: str = "exact"
+    predictor: Predictor = Predictor()  # of the approximate solver
 
     def on(self, rows: Indices) -> "Problem":
-        some = Problem(self.covariance, self.rows[rows])
+        some = Problem(self.covariance, self.rows[rows], predictor=self.predictor)
         return replace(
             some, solver=choose_solver(self.covariance.kernel, len(some.distinct), "auto")
         )
@@ -80,7 +82,7 @@ class Problem:
         return self.is_exact and not self.is_low_rank
 
     def threads(self) -> AbstractContextManager[object]:
-        return threads_for(len(self.distinct) if self.is_dense else 0)
+        return threads_for(len(self.distinct) if self.is_dense else self.predictor.rows)
 
     def exact_solver(self, *, may_round: bool = False) -> Solver:
         kernel = self.covariance.kernel
@@ -109,7 +111,7 @@ class Problem:
         process = self.covariance.at(theta)
         if self.is_low_rank:
             return LowRankPosterior(lambda X: (process.coordinates(X), 0.0), process, self.rows)
-        make = DensePosterior if self.is_exact else approximate_posterior
+        make = DensePosterior if self.is_exact else self.predictor.posterior
         posterior = make(process, self.distinct)
         return (
             RepeatsPosterior(posterior, self.repeats, process) if self.repeats.count else posterior

@@ -49,5 +49,9 @@ class Task:
         return slice(np.count_nonzero(self.input_of < self.inputs))
 
     @property
+    def finds_seasons(self) -> bool:
+        return self.settings.model == "auto" and self.settings.kernel is None
+
+    @property
     def offset_kernel(self) -> str:
         return f"offset({self.inputs + 1})"

@@ -9,6 +9,9 @@ import scipy.linalg  # noqa: F401  The controller sees only libraries that are l
 from threadpoolctl import ThreadpoolController
 
 THREADS_PAY_FROM = 1200  # rows
+# OpenBLAS's threaded `syrk`, which `potrf` calls, has crashed at 24,000 rows. Where it does so
+# depends on the processor, hence the margin.
+THREADS_ARE_SAFE_TO = 10_000
 
 _lock, _limit, _holders = Lock(), ExitStack(), 0
 
@@ -36,5 +39,5 @@ def one_thread() -> Iterator[None]:
 
 
 def threads_for(rows: int) -> AbstractContextManager[object]:
-    """The user's threads for a large factorisation, one thread for a small one."""
-    return nullcontext() if rows >= THREADS_PAY_FROM else one_thread()
+    """The user's threads where they pay and are safe, and otherwise one."""
+    return nullcontext() if THREADS_PAY_FROM <= rows <= THREADS_ARE_SAFE_TO else one_thread()

@@ -73,6 +73,7 @@ def _values(candidate: Candidate) -> dict[str, Any]:
         "kernel": candidate.kernel,
         "noise": pack(candidate.problem.covariance.noise),
         "solver": candidate.problem.solver,
+        "predictor": pack(candidate.problem.predictor),
         "inputs": pack(candidate.inputs),
         "target": pack(candidate.target),
         "errors": pack(candidate.errors),
@@ -82,12 +83,13 @@ def _values(candidate: Candidate) -> dict[str, Any]:
 
 def _candidate(task: Task, values: dict[str, Any], place: int, arrays: dict[str, Any]) -> Candidate:
     theta, kept, noise = (arrays[f"{place}.{name}"] for name in ("theta", "kept", "relative_noise"))
-    inputs, target, errors = (unpack(values[name]) for name in ("inputs", "target", "errors"))
+    parts = "inputs", "target", "errors", "predictor"
+    inputs, target, errors, predictor = (unpack(values[name]) for name in parts)
     kernel = make_kernel(values["kernel"], task.input_of)
     covariance = Covariance(kernel, unpack(values["noise"]))
     if theta.shape != (covariance.size,) or noise.shape != (np.count_nonzero(kept),):
         raise ValueError("The arrays are not this candidate's.")
     rows = task.uncertainty[kept].rows(inputs.forward(task.X[kept]), task.y[kept], target)
-    problem = Problem(covariance, replace(rows, relative_noise=noise), values["solver"])
+    problem = Problem(covariance, replace(rows, relative_noise=noise), values["solver"], predictor)
     choose_solver(kernel, len(problem.distinct), problem.solver)  # Refuses what is too large.
     return Candidate(values["kernel"], inputs, target, kept, problem, theta, errors, values["nll"])

@@ -6,6 +6,12 @@ from typing import Any
 import numpy as np
 
 from tprd_cli.core.arrays import Array
+from tprd_cli.core.covariance import Covariance
+from tprd_cli.core.kernels import make_kernel
+from tprd_cli.core.solvers.approximate import FEW_POINTS, Predictor, is_spanned
+from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.solvers.repeats import Repeats
+from tprd_cli.encoding.parts import pack
 
 Values = dict[str, Any]
 
@@ -60,6 +66,7 @@ def _stream_from_format_1(old: Values, arrays: Values, centre: Array, spread: Ar
 def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array) -> Values:
     """It had one candidate, which kept every row and gave outliers more noise."""
     settings, target, nu = old["settings"], old["target"], old["nu"]
+    predictor = _predictor_of_format_1(old, arrays)
     arrays["X"] = centre + spread * arrays["X"]
     arrays["y"] = target["centre"] + target["spread"] * arrays["y"]
     for was, name in {"source": "places", "theta": "0.theta", "noise": "0.relative_noise"}.items():
@@ -81,6 +88,7 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
         "kernel": settings["kernel"],
         "noise": {"part": "EqualNoise"},
         "solver": old["solver"],
+        "predictor": pack(predictor),
         "inputs": {"part": "InputUnits", "standardiser": {"part": "Standardiser", **scales}},
         "target": {"part": "TargetUnits", **target},
         "errors": errors,
@@ -97,6 +105,16 @@ def _fit_from_format_1(old: Values, arrays: Values, centre: Array, spread: Array
         "weights": [1.0],
         "candidates": [candidate],
     }
+
+
+def _predictor_of_format_1(old: Values, arrays: Values) -> Predictor:
+    """It was not stored: inducing points if they span the curve, and otherwise neighbours."""
+    if old["solver"] == "exact":
+        return Predictor()
+    covariance = Covariance(make_kernel(old["settings"]["kernel"], arrays["input_of"]))
+    rows = Repeats(Rows(arrays["X"], arrays["y"], arrays["noise"])).merged
+    spanned = is_spanned(covariance.at(arrays["theta"]), rows)
+    return Predictor(FEW_POINTS, is_local=False) if spanned else Predictor()
 
 
 MIGRATIONS: dict[int, Callable[[Values, Values], None]] = {1: _from_format_1}

@@ -11,6 +11,7 @@ from tprd_cli.core.calibration import Calibration
 from tprd_cli.core.likelihoods import Gaussian, StudentT
 from tprd_cli.core.noise import Noise
 from tprd_cli.core.settings import Settings
+from tprd_cli.core.solvers.approximate import Predictor
 from tprd_cli.core.student import Student
 from tprd_cli.core.timeline import Timeline
 from tprd_cli.core.transforms import Standardiser, Transform
@@ -20,7 +21,7 @@ from tprd_cli.core.units import InputUnits, TargetUnits
 # part of the file format.
 _FAMILIES = (
     *(Settings, Timeline, InputUnits, TargetUnits, Standardiser, Transform, Noise),
-    *(Gaussian, StudentT, Calibration, Student),
+    *(Gaussian, StudentT, Calibration, Student, Predictor),
 )
 
 

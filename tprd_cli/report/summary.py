@@ -34,7 +34,8 @@ def fit_notes(fit: Fit) -> Iterator[str]:
     if not leader.problem.is_exact:
         can_be_exact = settings.solver == "auto" and rows <= MAX_EXACT_ROWS
         override = "; --solver exact overrides it" * can_be_exact
-        yield f"Used the approximate solver on {rows:,} rows{override}."
+        predictor = leader.problem.predictor
+        yield f"Used the approximate solver on {rows:,} rows, with {predictor}{override}."
     if settings.has_nu and settings.nu == "auto" and math.isinf(leader.errors.nu):
         reason = ", as always with a free amplitude" * leader.problem.has_free_scale
         yield f"The likeliest nu is infinite{reason}: the model is GPR."

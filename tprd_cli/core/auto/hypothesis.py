@@ -14,6 +14,7 @@ from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.priors import StudentPrior
 from tprd_cli.core.problem import Problem, choose_solver
+from tprd_cli.core.search.predictors import Choice, light_predictor
 from tprd_cli.core.solvers.dense import Dense
 from tprd_cli.core.task import Task
 from tprd_cli.core.transforms import Logit, Transform
@@ -45,6 +46,7 @@ class Hypothesis:
     features: Terms = ()
     trusted: Mask | bool = False  # rows that may not be outliers
     relative_noise: Array | None = None  # of the kept rows
+    choice: Choice | None = None  # of a large table's predictor; until then, a light one
 
     def on(self, rows: Indices) -> "Hypothesis":
         """The same, about only some of the rows."""
@@ -99,8 +101,15 @@ class Hypothesis:
         rows = task.uncertainty[self.kept].rows(self.X[self.kept], task.y[self.kept], self.target)
         if self.relative_noise is not None:
             rows = replace(rows, relative_noise=rows.relative_noise * self.relative_noise)
-        solver = choose_solver(kernel, task.distinct, task.settings.solver)
-        return Problem(Covariance(kernel), rows, solver)
+        predictor, solver = (
+            self.choice.predictor if self.choice else light_predictor(rows),
+            task.settings.solver,
+        )
+        if solver == "exact" and predictor.rows < task.distinct:
+            solver = "auto"  # So many exact fits of a large table would take hours; the last is.
+        return Problem(
+            Covariance(kernel), rows, choose_solver(kernel, task.distinct, solver), predictor
+        )
 
     @cached_property
     def prior(self) -> StudentPrior:

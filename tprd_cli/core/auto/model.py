@@ -10,16 +10,19 @@ from itertools import count
 import numpy as np
 
 from tprd_cli.core.arrays import Indices, Mask
+from tprd_cli.core.auto.extension import extend, with_best_predictor
 from tprd_cli.core.auto.hypothesis import Hypothesis
 from tprd_cli.core.auto.options import WHOLES, input_units
 from tprd_cli.core.auto.outliers import OutlierModel, is_gross
 from tprd_cli.core.auto.seasons import with_season
-from tprd_cli.core.auto.selection import choose, extend
+from tprd_cli.core.auto.selection import choose
 from tprd_cli.core.auto.terms import general_kernels, named_kernel, time_kernels
 from tprd_cli.core.auto.trial import TEMPERATURE, Trial, attempt
 from tprd_cli.core.fit import Mixture
+from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.plain import learn_plain
 from tprd_cli.core.prediction import UNBOUNDED
+from tprd_cli.core.problem import choose_solver
 from tprd_cli.core.task import Task
 from tprd_cli.core.threads import one_thread
 from tprd_cli.core.timeline import regular_timeline
@@ -38,6 +41,8 @@ def learn_auto(task: Task) -> Mixture:
     settings, kept = task.settings, ~is_gross(task.y)
     if np.ptp(task.y[kept]) == 0 or kept.sum() < 3:  # There is nothing to choose by.
         return _plain(task, kept)
+    # It refuses at once what is too large.
+    choose_solver(make_kernel(settings.kernel_name, task.input_of), task.distinct, settings.solver)
     steps, on_step, is_auto = count(), task.on_step, settings.model == "auto"
     task = replace(task, on_step=lambda: (next(steps), on_step and on_step()))
 
@@ -65,13 +70,17 @@ def learn_auto(task: Task) -> Mixture:
     with one_thread():
         trials = choose(base, kernels, all_inputs)[:MOST_CANDIDATES]
     if len(sample) < len(task.y):
-        trials = extend(trials, whole, sample, kernels[0])
+        trials = extend(trials, whole, sample, kernels)
+    if is_large := not trials[0].hypothesis.problem.is_exact:
+        trials = trials[:1]
     weights = np.exp([(trial.evidence - trials[0].evidence) / TEMPERATURE for trial in trials])
     weights /= weights.sum()
     log_odds = trials[0].log_odds if task.is_continuous else np.where(kept, -np.inf, np.inf)
     # In a series, a large error may be a lasting change, whose weight must not be lowered.
     if not (is_auto and timeline and inputs == 1):
         trials = [_reweighted(trial) for trial in trials]
+    if is_large:
+        trials = [with_best_predictor(trials[0])]
     return Mixture(
         candidates=[trial.candidate for trial in trials],
         weights=tuple(weights.tolist()),
@@ -102,10 +111,13 @@ def _reweighted(trial: Trial) -> Trial:
     ln_noise = of_tails * math.exp(-((errors.skew / SLIGHT_SKEW) ** 2))
     if task.settings.model == "auto":
         ln_noise += 2 * np.log(trial.size_factors)
-    ln_noise = ln_noise[trial.kept] - ln_noise[trial.kept].mean()
-    if ln_noise.std() < SLIGHT_WEIGHTING or not task.is_continuous:
+    h = trial.hypothesis
+    kept = h.kept if h.problem.is_exact else trial.verdicts  # A large table's last E-step.
+    ln_noise = ln_noise[kept] - ln_noise[kept].mean()
+    is_slight = ln_noise.std() < SLIGHT_WEIGHTING
+    if not task.is_continuous or (is_slight and (kept == h.kept).all()):
         return trial
-    weighted = replace(trial.hypothesis, relative_noise=np.exp(ln_noise))
+    weighted = replace(h, kept=kept, relative_noise=None if is_slight else np.exp(ln_noise))
     return attempt(weighted, trial.known, tolerance=max(weighted.tolerance, 1.0))
 
 

@@ -43,7 +43,9 @@ def ascend(trial: Trial, visited: Trial | None = None) -> Trial:
     while True:
         kept = trial.verdicts
         promised = np.abs(trial.log_odds[kept != trial.kept]).sum()
-        if promised < trial.hypothesis.tolerance or (visited and (kept == visited.kept).all()):
+        # A large table takes a few changes in its last fit, since each fit is a pass over it.
+        least = trial.hypothesis.tolerance if trial.hypothesis.problem.is_exact else len(kept) / 20
+        if promised < least or (visited and (kept == visited.kept).all()):
             return trial
         other = _keeping(trial, kept)
         if not other or other.evidence <= trial.evidence:

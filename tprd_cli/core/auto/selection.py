@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tprd_cli.core.arrays import Indices
 from tprd_cli.core.auto.hypothesis import Hypothesis, Known
 from tprd_cli.core.auto.options import target_transforms
 from tprd_cli.core.auto.screening import from_trimmed, screen, with_feature, with_small_outliers
-from tprd_cli.core.auto.seasons import seasonal, with_seasons
+from tprd_cli.core.auto.seasons import seasonal
 from tprd_cli.core.auto.terms import Terms
 from tprd_cli.core.auto.trial import REACH, Trial, attempt, ranked
-from tprd_cli.core.search.starts import RESTARTS, Restart, along_residuals
+from tprd_cli.core.search.starts import RESTARTS, Restart
 from tprd_cli.core.transforms import Identity
 from tprd_cli.core.units import InputUnits
 
@@ -24,7 +23,7 @@ def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits])
     """The outliers with the first kernel, the transforms with the second, and then the others."""
     first = _transformed(replace(base, terms=kernels[0]), all_inputs, {})[0]
     trial = attempt(first, {}, _restarts(first))
-    if _finds_seasons(base):
+    if base.task.finds_seasons:
         trial = seasonal(trial)
     first = trial.hypothesis
     if first.seasons:  # A transform of its column would change a season's meaning.
@@ -47,40 +46,10 @@ def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits])
     return ranked([best, *others, *(attempt(h, best.known, _restarts(h)) for h in later)])
 
 
-def extend(trials: list[Trial], whole: Hypothesis, sample: Indices, plain: Terms) -> list[Trial]:
-    """The two best choices that were made on a sample, fitted to the whole table.
-
-    The approximate solver finds neighbours best under a `plain` kernel, so there that is one.
-    """
-
-    def on_all_rows(h: Hypothesis, known: Known, like: Hypothesis) -> Trial:
-        inputs = like.inputs if like.seasons else h.inputs
-        h = replace(like, terms=h.terms, inputs=inputs, transform=h.transform)
-        # More rows may show detail that the sample hid.
-        return attempt(h, known, [] if h.seasons else [Restart(along_residuals)], warm_up=True)
-
-    leader, h = trials[0], trials[0].hypothesis
-    whole = replace(whole, inputs=h.inputs, seasons=h.seasons, features=h.features)
-    if whole.task.is_continuous and not (leader.kept.all() and whole.kept.all()):
-        whole = replace(whole, kept=leader.verdicts_on(whole.task, sample))
-    best = on_all_rows(h, leader.known, whole)
-    if _finds_seasons(whole) and (whole.task.timeline or len(whole.task.input_of) == 1):
-        best = with_seasons(best, again=True)
-    best = screen(best, (with_small_outliers, with_feature))[0]
-    rivals = [(t.hypothesis, t.known) for t in trials if t.hypothesis.choices != h.choices]
-    if not best.hypothesis.problem.is_exact and h.terms != plain:
-        rivals = [(replace(h, terms=plain), best.known)]
-    return ranked([best, *(on_all_rows(*rival, best.hypothesis) for rival in rivals[:1])])
-
-
 def _restarts(h: Hypothesis) -> Sequence[Restart]:
     """A kernel with one length-scale for each input has to look for fine detail itself."""
     is_plain = h.terms[0].kernel == h.task.settings.kernel_name
     return RESTARTS if is_plain and not h.seasons else ()
-
-
-def _finds_seasons(h: Hypothesis) -> bool:
-    return h.task.settings.model == "auto" and h.task.settings.kernel is None
 
 
 def _transformed(h: Hypothesis, all_inputs: list[InputUnits], known: Known) -> list[Hypothesis]:

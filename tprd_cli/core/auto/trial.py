@@ -13,6 +13,7 @@ from tprd_cli.core.calibration import Calibrated, calibrate
 from tprd_cli.core.candidate import Candidate
 from tprd_cli.core.likelihoods import Gaussian, ProfileScale
 from tprd_cli.core.prediction import Component
+from tprd_cli.core.search.predictors import SCATTERED
 from tprd_cli.core.search.search import Estimate, Search
 from tprd_cli.core.search.stages import stages
 from tprd_cli.core.search.starts import Restart
@@ -44,6 +45,8 @@ def attempt(
     misfit = ProfileScale() if problem.has_free_scale else Gaussian()
     search = Search(problem, misfit, [hypothesis.prior], task.settings.seed, task.on_step)
     table = stages(problem, tolerance or min(hypothesis.tolerance, 2.0))
+    if hypothesis.choice and hypothesis.choice.is_scattered:
+        table = [SCATTERED._replace(tolerance=hypothesis.tolerance)]
     estimate = search.run(table if warm_up else table[-1:], hypothesis.start(known), restarts)
     if not math.isfinite(estimate.logdet):
         raise InputError(f"The {hypothesis.kernel} kernel cannot be fitted to these inputs.")

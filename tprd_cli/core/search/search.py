@@ -79,6 +79,9 @@ class Search:
                     break
         return best
 
+    def loss_at(self, stage: Stage, theta: Array) -> float:
+        return self._loss(stage, theta, self.priors)(theta).value
+
     def descend(self, stage: Stage) -> Estimate:
         """The paper's way: gradient descent from every hyperparameter at one, with no prior."""
         start = np.zeros(self.problem.covariance.size)
@@ -144,11 +147,16 @@ class Search:
 
     def _loss(self, stage: Stage, theta: Array, priors: Sequence[Prior]) -> Loss:
         problem = self.problem
-        solver: Solver = (
-            problem.block_solver(problem.blocks(theta, stage.blocks, stage.block_rows, self.seed))
-            if stage.blocks
-            else problem.exact_solver(may_round=stage.tolerance >= ROUNDING)
-        )
+        solver: Solver
+        if stage.is_scattered:
+            order = np.random.default_rng(self.seed).permutation(len(problem.distinct))
+            solver = problem.block_solver([np.sort(order[: stage.block_rows])])
+        elif stage.blocks:
+            solver = problem.block_solver(
+                problem.blocks(theta, stage.blocks, stage.block_rows, self.seed)
+            )
+        else:
+            solver = problem.exact_solver(may_round=stage.tolerance >= ROUNDING)
 
         def counted(process: Process) -> Solution:
             if self.on_step:

@@ -18,6 +18,7 @@ class Stage(NamedTuple):
         blocks, block_rows: so many blocks of neighbouring rows; without blocks, the whole table.
         precision: of an extra Gaussian prior about the usual start.
         draws: how often the blocks may be drawn anew, while the fit changes which rows are near.
+        is_scattered: whether there is one block, of rows from all over the table.
     """
 
     tolerance: float
@@ -25,6 +26,7 @@ class Stage(NamedTuple):
     block_rows: int = BLOCK_ROWS
     precision: float = 0.0
     draws: int = 1
+    is_scattered: bool = False
 
 
 def stages(problem: Problem, tolerance: float | None = None) -> list[Stage]:

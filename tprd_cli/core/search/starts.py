@@ -62,6 +62,19 @@ def less_noise(problem: Problem, starts: Sequence[Array], best: Array) -> Sequen
     return [quieter] if _has_rivals(problem, best) else []
 
 
+def unpruned(problem: Problem, theta: Array) -> Array:
+    """Few rows hide weak effects, and an input that has been switched off stays off.
+
+    So before more rows are looked at, no length-scale exceeds the median of its kernel's.
+    """
+    is_ell = (
+        problem.covariance.join(problem.covariance.kernel.length_scale_directions.max(axis=0)) > 0
+    )
+    runs = np.split(theta.copy(), np.flatnonzero(np.diff(is_ell)) + 1)
+    capped = np.concatenate([np.minimum(run, np.median(run)) for run in runs])
+    return np.where(is_ell, capped, theta)
+
+
 def _has_rivals(problem: Problem, best: Array) -> bool:
     """With little noise, several length-scales can trade off in many ways."""
     kernel, ln_sigma = problem.covariance.kernel, problem.covariance.at(best).ln_sigma

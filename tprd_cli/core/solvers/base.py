@@ -9,6 +9,8 @@ import numpy as np
 from tprd_cli.core.arrays import Array, Indices, Mask
 from tprd_cli.core.covariance import Process
 
+ALL = slice(None)
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -83,12 +85,14 @@ class Posterior(Protocol):
 
     def predict(self, X: Array) -> Conditional: ...
 
-    def leave_one_out(self) -> Conditional:
-        """Each training row, given the others."""
+    def leave_one_out(self, which: Indices | slice = ALL) -> Conditional:
+        """Each of these training rows, given all the others."""
 
 
-def left_out(y: Array, alpha: Array, precision: Array, noise: Array, quad: float) -> Conditional:
+def left_out(
+    y: Array, alpha: Array, precision: Array, noise: Array, quad: float, n: int
+) -> Conditional:
     """From α = Σ⁻¹y and the diagonal of Σ⁻¹ (Rasmussen and Williams 2006, Eq. 5.12)."""
     error = alpha / precision
     variance = np.maximum(1 / precision - noise, 0.0)
-    return Conditional(y - error, variance, np.maximum(quad - error * alpha, 0.0), len(y) - 1)
+    return Conditional(y - error, variance, np.maximum(quad - error * alpha, 0.0), n - 1)

@@ -10,7 +10,7 @@ import numpy as np
 from tprd_cli.core import linalg
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.covariance import Process
-from tprd_cli.core.solvers.base import Conditional, Derivatives, Rows, Solution, left_out
+from tprd_cli.core.solvers.base import ALL, Conditional, Derivatives, Rows, Solution, left_out
 
 CACHED_CELLS = 2**15  # The cells of K that are computed at once.
 SINGLE_PAYS_FROM = 100  # rows
@@ -123,7 +123,7 @@ class DensePosterior:
             chunk = slice(start, start + width)
             yield chunk, block(slice(None), chunk)[0]
 
-    def leave_one_out(self) -> Conditional:
+    def leave_one_out(self, which: Indices | slice = ALL) -> Conditional:
         alpha, quad, whitener = self.alpha, self.quad, self.whitener
         precision = np.vecdot(whitener.T, whitener.T)
         if not self.process.kernel.is_stationary:
@@ -134,7 +134,10 @@ class DensePosterior:
             along = ones @ whitener
             alpha, quad = alpha - along * (ones @ y), quad - (ones @ y) ** 2
             precision = np.maximum(precision - along**2, 1e-15 * precision)
-        return left_out(self.rows.y, alpha, precision, self.rows.noise(self.process), quad)
+        noise = self.rows.noise(self.process)
+        return left_out(
+            self.rows.y[which], alpha[which], precision[which], noise[which], quad, len(noise)
+        )
 
     def held_out(self, labels: Indices) -> Conditional:
         """Each row, given those with other labels: Eq. 5.12 by blocks, with an unknown offset."""

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from tprd_cli.core import linalg
-from tprd_cli.core.arrays import Array
+from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.covariance import Process
-from tprd_cli.core.solvers.base import Conditional, Derivatives, Rows, Solution, left_out
+from tprd_cli.core.solvers.base import ALL, Conditional, Derivatives, Rows, Solution, left_out
 
 Features = Callable[[Array], tuple[Array, Array | float]]
 """X ↦ Φ, and the variance of the curve that Φ leaves out."""
@@ -77,10 +77,15 @@ class LowRank:
 class LowRankPosterior:
     """What the features leave out counts as noise of that row (Snelson and Ghahramani 2006)."""
 
-    def __init__(self, features: Features, process: Process, rows: Rows) -> None:
+    def __init__(
+        self, features: Features, process: Process, rows: Rows, *, keeps_features: bool = False
+    ) -> None:
         self.features, self.rows, self.noise = features, rows, rows.noise(process)
-        moments = np.zeros((1, 1))
+        moments, width = np.zeros((1, 1)), features(rows.X[:1])[0].shape[1]
+        self.kept_features = np.empty((len(rows) * keeps_features, width))
         for chunk, phi, rest in self._chunks(rows.X):
+            if keeps_features:
+                self.kept_features[chunk] = phi
             root = np.sqrt(self.noise[chunk] + rest)
             scaled = np.column_stack([phi, rows.y[chunk]]) / root[:, None]
             moments = moments + scaled.T @ scaled
@@ -120,8 +125,9 @@ class LowRankPosterior:
         root: Array = (axes * np.sqrt(np.maximum(1 - variances, 0))).T
         return root
 
-    def leave_one_out(self) -> Conditional:
-        mean, variance, rest = self._moments(self.rows.X)
-        y, total = self.rows.y, self.noise + rest
+    def leave_one_out(self, which: Indices | slice = ALL) -> Conditional:
+        mean, variance, rest = self._moments(self.rows.X[which])
+        y, noise = self.rows.y[which], self.noise[which]
+        total = noise + rest
         precision = np.maximum(1 - variance / total, 1e-15) / total
-        return left_out(y, (y - mean) / total, precision, self.noise, self.quad)
+        return left_out(y, (y - mean) / total, precision, noise, self.quad, len(self.rows))

@@ -9,7 +9,7 @@ import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.covariance import Process
-from tprd_cli.core.solvers.base import Conditional, Derivatives, Posterior, Rows, Solution
+from tprd_cli.core.solvers.base import ALL, Conditional, Derivatives, Posterior, Rows, Solution
 
 
 def distinct_rows(X: Array) -> tuple[Indices, Indices]:
@@ -88,9 +88,9 @@ class RepeatsPosterior:
     def predict(self, X: Array) -> Conditional:
         return self.repeats.with_scatter(self.of_merged.predict(X), self.process)
 
-    def leave_one_out(self) -> Conditional:
+    def leave_one_out(self, which: Indices | slice = ALL) -> Conditional:
         """Leaves out all of a row's repeats, then takes the others back in."""
-        rows, index = self.repeats.rows, self.repeats.index
+        rows, index = self.repeats.rows[which], self.repeats.index[which]
         merged, apart = self.repeats.merged[index], self.of_merged.leave_one_out()
         mean, variance = apart.mean[index], apart.variance[index]
         noise, merged_noise = rows.noise(self.process), merged.noise(self.process)

@@ -1,0 +1,65 @@
+"""Carries the choices that were made on a sample over to the whole table."""
+
+from dataclasses import replace
+
+from tprd_cli.core.arrays import Indices
+from tprd_cli.core.auto.hypothesis import Hypothesis, Known
+from tprd_cli.core.auto.screening import screen, with_feature, with_small_outliers
+from tprd_cli.core.auto.seasons import with_seasons
+from tprd_cli.core.auto.terms import Terms
+from tprd_cli.core.auto.trial import Trial, attempt, ranked
+from tprd_cli.core.search.predictors import cheap_predictor, costly_predictor
+from tprd_cli.core.search.starts import Restart, along_residuals
+from tprd_cli.core.solvers.approximate import Predictor
+
+
+def extend(
+    trials: list[Trial], whole: Hypothesis, sample: Indices, kernels: list[Terms]
+) -> list[Trial]:
+    """The best choice and one rival, fitted to all rows. Of a large table's, one is kept."""
+    leader, h = trials[0], trials[0].hypothesis
+    whole = replace(whole, inputs=h.inputs, seasons=h.seasons, features=h.features)
+    if whole.task.is_continuous and not (leader.kept.all() and whole.kept.all()):
+        whole = replace(whole, kept=leader.verdicts_on(whole.task, sample))
+    best = _on_all_rows(h, leader.known, whole)
+    if whole.task.finds_seasons and (whole.task.timeline or len(whole.task.input_of) == 1):
+        best = with_seasons(best, again=True)
+    if not best.hypothesis.problem.is_exact:
+        return screen(_with_cheap_predictor(best, kernels), (with_feature,))[:1]
+    best = screen(best, (with_small_outliers, with_feature))[0]
+    rivals = [trial for trial in trials if trial.hypothesis.choices != h.choices][:1]
+    return ranked([best, *(_on_all_rows(t.hypothesis, t.known, best.hypothesis) for t in rivals)])
+
+
+def with_best_predictor(trial: Trial) -> Trial:
+    """For a large table. It may be costly, so it comes after all other choices."""
+    h, choice = trial.hypothesis, trial.hypothesis.choice
+    if not choice:  # The user has asked for the approximate solver on a few hundred rows.
+        return trial
+    if h.task.settings.solver == "exact":
+        predictor = Predictor(rows=h.task.distinct)
+    else:
+        predictor = costly_predictor(
+            h.problem.distinct, choice._replace(process=trial.gaussian.process)
+        )
+    if predictor == choice.predictor:
+        return trial
+    return replace(trial, hypothesis=replace(h, choice=choice._replace(predictor=predictor)))
+
+
+def _on_all_rows(h: Hypothesis, known: Known, like: Hypothesis) -> Trial:
+    inputs = like.inputs if like.seasons else h.inputs
+    h = replace(like, terms=h.terms, inputs=inputs, transform=h.transform)
+    # More rows may show detail that the sample hid.
+    return attempt(h, known, [] if h.seasons else [Restart(along_residuals)], warm_up=True)
+
+
+def _with_cheap_predictor(best: Trial, kernels: list[Terms]) -> Trial:
+    """A sample says little of which kernel suits all rows, so the first two compete again."""
+    h = best.hypothesis
+    rivals = [terms for terms in kernels[:2] if terms != h.terms][:1]
+    trials = [best, *(_on_all_rows(replace(h, terms=terms), best.known, h) for terms in rivals)]
+    trials.sort(key=lambda trial: len(trial.estimate.theta))
+    choice = cheap_predictor([t.search for t in trials], [t.estimate for t in trials])
+    winner = trials[choice.place]
+    return Trial(replace(winner.hypothesis, choice=choice), winner.search, choice.estimate)

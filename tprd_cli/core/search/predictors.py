@@ -1,0 +1,148 @@
+"""Chooses how a large table predicts, by the errors of rows that are left out."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from tprd_cli.core.covariance import Process
+from tprd_cli.core.search.search import Estimate, Search
+from tprd_cli.core.search.stages import Stage
+from tprd_cli.core.search.starts import unpruned
+from tprd_cli.core.solvers.approximate import FEW_POINTS, Predictor, is_spanned
+from tprd_cli.core.solvers.base import Rows
+
+INDUCING = Predictor(FEW_POINTS, is_local=False)
+MANY_POINTS = 1500
+CONTEST_ROWS, SCORED_ROWS, PROBE_ROWS = 30_000, 2000, 1000
+PROBE, SCATTERED = (
+    Stage(1.0, 1, PROBE_ROWS, is_scattered=True),
+    Stage(1.0, 1, 2500, is_scattered=True),
+)
+WORTHWHILE = 0.005  # A costlier predictor must take this share off the RMSE.
+CLOSE = 0.05
+PROMISING = 1.3  # times the best RMSE; a predictor that does this well may gain from more effort
+TREND_POINTS = 32  # beside one for each column
+KEPT_FEATURES = 25_000_000
+EXACT_ROWS, FEWEST_EXACT_ROWS = 8000, 4000
+WORK = 3e11  # multiplications to spend on one pass over the rows: a few seconds
+
+
+def light_predictor(rows: Rows) -> Predictor:
+    """Neighbours, and enough inducing points for a trend and for each category's offset."""
+    return Predictor(min(TREND_POINTS + rows.X.shape[1], KEPT_FEATURES // len(rows), FEW_POINTS))
+
+
+class Choice(NamedTuple):
+    """A predictor with the hyperparameters that suit it.
+
+    Attributes:
+        place: of its search among those that competed.
+        is_scattered: whether the estimate comes from scattered rows, and not from blocks.
+        is_promising: whether rows far apart inform each other, so that a costly predictor may pay.
+    """
+
+    predictor: Predictor
+    process: Process
+    estimate: Estimate
+    place: int
+    is_scattered: bool = False
+    is_promising: bool = False
+
+
+def cheap_predictor(searches: Sequence[Search], estimates: Sequence[Estimate]) -> Choice:
+    """The best that takes about as long as the search on blocks. The searches share their rows."""
+    rows = searches[0].problem.distinct
+    contest, light = _Contest(rows), light_predictor(rows)
+
+    def at(place: int, estimate: Estimate) -> Process:
+        return searches[place].problem.covariance.at(searches[place].at_scale(estimate))
+
+    def refitted(place: int, start: Estimate, stage: Stage) -> Choice:
+        found = searches[place].run([stage], unpruned(searches[place].problem, start.theta))
+        found = found if math.isfinite(found.logdet) else start
+        return Choice(Predictor(rows=PROBE_ROWS), at(place, found), found, place, True)
+
+    ladder = [
+        Choice(light, at(place, found), found, place) for place, found in enumerate(estimates)
+    ]
+    best = contest.winner(
+        [c._replace(predictor=INDUCING) if is_spanned(c.process, rows) else c for c in ladder]
+    )
+    probe = refitted(best.place, best.estimate, PROBE)
+    if contest.error(probe) > PROMISING * contest.error(best):
+        return best
+
+    # Blocks of neighbours may then have misjudged the hyperparameters.
+    search = searches[best.place]
+    gain = search.loss_at(PROBE, best.estimate.theta) - search.loss_at(PROBE, probe.estimate.theta)
+    if not contest.has_room(best) and gain < len(probe.estimate.theta) + 3:  # as by chance
+        return best
+    probes = [
+        probe if c.place == best.place else refitted(c.place, c.estimate, PROBE) for c in ladder
+    ]
+    least = min(map(contest.error, probes))
+    probes = [c for c in probes if contest.error(c) <= (1 + CLOSE) * least]
+    probes = probes if contest.has_room(best._replace(predictor=INDUCING)) else probes[:1]
+    probes = [refitted(c.place, c.estimate, SCATTERED)._replace(predictor=INDUCING) for c in probes]
+    probe = min(probes, key=contest.error)
+    best = contest.winner([best._replace(predictor=INDUCING), probe, best])
+    if contest.has_room(best):
+        both = Predictor(min(KEPT_FEATURES // len(rows), FEW_POINTS))
+        best = contest.winner([best, *(c._replace(predictor=both) for c in (best, *probes))])
+    return best._replace(is_promising=True)
+
+
+def costly_predictor(rows: Rows, cheap: Choice) -> Predictor:
+    """Many more inducing points, or an exact posterior of as many rows as time allows."""
+    contest = _Contest(rows)
+    if not cheap.is_promising or not contest.has_room(cheap):
+        return cheap.predictor
+    if len(rows) <= EXACT_ROWS:  # If half of the rows come close, all of them will win.
+        half = cheap._replace(predictor=Predictor(rows=len(rows) // 2))
+        is_close = contest.error(half) <= (1 + 3 * CLOSE) * contest.error(cheap)
+        return Predictor(rows=len(rows)) if is_close else cheap.predictor
+    affordable = int(math.sqrt(WORK / len(rows)))
+    ladder = (
+        Predictor(min(affordable, MANY_POINTS), False),
+        Predictor(rows=max(affordable, FEWEST_EXACT_ROWS)),
+    )
+    return contest.winner([cheap, *(cheap._replace(predictor=each) for each in ladder)]).predictor
+
+
+class _Contest:
+    """Scores a sample of the rows, each left out in turn."""
+
+    def __init__(self, rows: Rows) -> None:
+        order = np.random.default_rng(1).permutation(len(rows))
+        self.rows = rows if len(rows) <= CONTEST_ROWS else rows[np.sort(order[:CONTEST_ROWS])]
+        self.which = np.random.default_rng(2).permutation(len(self.rows))[:SCORED_ROWS]
+        self.scored = self.rows[self.which]
+        self.found: dict[tuple[Predictor, bytes], tuple[float, float]] = {}
+
+    def error(self, choice: Choice) -> float:
+        return self._scores(choice)[0]
+
+    def has_room(self, choice: Choice) -> bool:
+        """Whether it is unsure of the curve, by enough to show beside the noise."""
+        noise = float(self.scored.noise(choice.process).mean())
+        return self._scores(choice)[1] > 8 * WORTHWHILE * noise
+
+    def _scores(self, choice: Choice) -> tuple[float, float]:
+        """The RMSE, and the curve's mean variance."""
+        if (key := (choice.predictor, choice.process.kernel_theta.tobytes())) not in self.found:
+            self.found[key] = math.inf, math.inf
+            with suppress(np.linalg.LinAlgError):
+                given = choice.predictor.posterior(choice.process, self.rows).leave_one_out(
+                    self.which
+                )
+                error = math.sqrt(np.mean((given.mean - self.scored.y) ** 2))
+                self.found[key] = error, float(given.variance.mean())
+        return self.found[key]
+
+    def winner(self, ladder: list[Choice]) -> Choice:
+        """The first that is about as good as the best."""
+        least = min(map(self.error, ladder))
+        return next(each for each in ladder if self.error(each) <= (1 + WORTHWHILE) * least)
