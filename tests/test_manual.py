@@ -56,7 +56,7 @@ def test_every_help_has_examples():
 
 def test_the_tutorial_shows_what_its_commands_print(tprd, examples):
     steps = STEP.findall(page("tutorial.md"))
-    assert len(steps) == 3
+    assert len(steps) == 5
     for command, shown in steps:
         result = tprd(*shlex.split(command))
         assert result.exit_code == 0

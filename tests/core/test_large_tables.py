@@ -1,16 +1,17 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import tprd_cli
 from tprd_cli.core.covariance import Covariance
 from tprd_cli.core.fitting import fit
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.settings import MODELS, Settings
-from tprd_cli.core.solvers.approximate import approximate_posterior
+from tprd_cli.core.solvers.approximate import Predictor, is_spanned
 from tprd_cli.core.solvers.base import Rows
-from tprd_cli.core.solvers.dense import DensePosterior
-from tprd_cli.core.solvers.lowrank import LowRankPosterior
+from tprd_cli.core.solvers.dense import Dense, DensePosterior
 from tprd_cli.core.solvers.neighbours import NEIGHBOURS, NeighbourPosterior
 from tprd_cli.encoding.fit_state import fit_from_state, fit_state
 from tprd_cli.evaluation.splits import Holdout
@@ -40,8 +41,8 @@ def test_a_neighbour_prediction_is_the_exact_one_from_the_nearest_rows():
 
 def test_inducing_points_are_nearly_exact_on_a_smooth_curve():
     rows, new = Rows(*surface(1500), np.ones(1500)), surface(50, seed=1)[0]
-    sparse, exact = approximate_posterior(PROCESS, rows), DensePosterior(PROCESS, rows)
-    assert isinstance(sparse, LowRankPosterior)
+    sparse, exact = Predictor(500, False).posterior(PROCESS, rows), DensePosterior(PROCESS, rows)
+    assert is_spanned(PROCESS, rows)
     for ours, theirs in [
         (sparse.predict(new), exact.predict(new)),
         (sparse.leave_one_out(), exact.leave_one_out()),
@@ -65,6 +66,67 @@ def test_a_large_table_switches_solver_and_keeps_its_intervals(model, frequency,
     np.testing.assert_allclose(
         [reloaded.mean, reloaded.sd], [prediction.mean[:5], prediction.sd[:5]]
     )
+
+
+def test_neighbours_beside_inducing_points_see_a_trend_that_they_alone_cannot():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1300, 14))
+    y = X[:, 1:].sum(axis=1) + np.sin(9 * X[:, 0]) + rng.normal(0, 0.1, 1300)
+    kernel = make_kernel("matern52(1)+linear", np.arange(14))
+    process, rows = Covariance(kernel).at(np.log([0.2, 1.0, 10.0, 0.1])), Rows.of(X[100:], y[100:])
+    exact = DensePosterior(process, rows)
+    for ask in (lambda p: p.predict(X[:100]), lambda p: p.leave_one_out(np.arange(100))):
+        alone, both = (ask(Predictor(points).posterior(process, rows)) for points in (0, 100))
+        assert np.std(both.mean - ask(exact).mean) < np.std(alone.mean - ask(exact).mean) / 4
+        assert np.median(both.variance / ask(exact).variance) == pytest.approx(1, abs=0.3)
+
+
+def test_a_subset_leaves_its_own_rows_out_and_predicts_the_others():
+    rows = Rows(*surface(120), np.ones(120))
+    posterior = Predictor(rows=80).posterior(PROCESS, rows)
+    found = posterior.leave_one_out(np.arange(10))
+    for row in range(10):
+        others = rows[posterior.is_in & (np.arange(120) != row)]
+        expected = DensePosterior(PROCESS, others).predict(rows.X[[row]])
+        assert (found.mean[row], found.variance[row]) == pytest.approx(np.ravel(expected[:2]))
+
+
+def smooth_inputs(rng, rows):
+    X = rng.uniform(-1, 1, (rows, 20))
+    return pd.DataFrame(X), 2 * np.sin(X).sum(axis=1)
+
+
+def many_levels(rng, rows):
+    level, x = rng.integers(200, size=rows), rng.uniform(0, 6, rows)
+    return pd.DataFrame({"site": [f"s{i}" for i in level], "x": x}), np.sin(7 * level) + np.sin(x)
+
+
+@pytest.mark.parametrize(("table", "model"), [(smooth_inputs, "auto"), (many_levels, "tprd")])
+def test_there_is_no_cliff_past_the_exact_solver(table, model):
+    rng = np.random.default_rng(0)
+    X, curve = table(rng, 5000)
+    fitted = tprd_cli.fit(X[:4000], curve[:4000] + rng.normal(0, 0.3, 4000), model=model)
+    assert fitted.solver == "approximate"
+    assert np.std(fitted.predict(X[4000:]).mean - curve[4000:]) < 0.3  # the noise
+
+
+def test_neighbours_say_that_they_have_no_joint_distribution_and_still_advise():
+    X, y = surface(3500, 25, 0.05)
+    model = tprd_cli.fit(X, y, kernel="matern12-ard")
+    with pytest.raises(ValueError, match="no joint distribution"):
+        model.sample(X[:3])
+    assert model.suggest(maximize=True, count=2)["mean"].min() > 0.5
+
+
+def test_single_precision_leaves_the_likelihood_and_its_slopes_as_they_are():
+    rows = Rows(*surface(400), np.ones(400))
+    covariance = Covariance(make_kernel("dse-ard+matern12-ard+linear", np.arange(2)))
+    process = covariance.at(np.log([1, 2, 3, 0.1, 0.2, 0.2, 2, 0.3]))
+    solver = Dense(rows, process.kernel.factor_count, rounding=0.02)
+    single, double = solver(process), Dense(rows, process.kernel.factor_count)(process)
+    assert solver.cholesky.dtype == np.float32
+    assert single[:2] == pytest.approx(double[:2], abs=0.01)
+    np.testing.assert_allclose(single.derivatives()[:2], double.derivatives()[:2], atol=0.05)
 
 
 def test_a_linear_kernel_stays_exact_at_any_size():

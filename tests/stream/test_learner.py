@@ -96,7 +96,9 @@ def test_results_do_not_depend_on_units(unit):
     assert scaled.score.nmse == pytest.approx(plain.score.nmse, rel=1e-3)
 
 
-@pytest.mark.parametrize("kernel", [*KERNELS, "dse+nn"])
+@pytest.mark.parametrize(
+    "kernel", [*sorted(set(KERNELS) - {"window", "offset"}), "dse+nn", "dse+offset"]
+)
 def test_every_kernel_works(kernel):
     X = x[:400].round(2)
     assert nmse(learned(X, X + noise[:400], kernel=kernel, support=100), X, X) < 0.02

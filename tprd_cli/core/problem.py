@@ -84,11 +84,11 @@ class Problem:
     def threads(self) -> AbstractContextManager[object]:
         return threads_for(len(self.distinct) if self.is_dense else self.predictor.rows)
 
-    def exact_solver(self, *, may_round: bool = False) -> Solver:
+    def exact_solver(self, rounding: float = 0.0) -> Solver:
         kernel = self.covariance.kernel
         if self.is_low_rank and isinstance(kernel, Linear):
             return LowRank(self.rows, kernel.membership)
-        solver = Dense(self.distinct, kernel.factor_count, may_round=may_round)
+        solver = Dense(self.distinct, kernel.factor_count, rounding=rounding)
         return Independent([solver, self.repeats]) if self.repeats.count else solver
 
     def blocks(self, theta: Array, count: int, size: int, seed: int) -> list[Indices]:
@@ -96,11 +96,12 @@ class Problem:
         coordinates = self.covariance.at(theta).coordinates(self.distinct.X)
         return blocks(coordinates, count, min(size, len(coordinates)), np.random.default_rng(seed))
 
-    def block_solver(self, blocks: Sequence[Indices]) -> Solver:
+    def block_solver(self, blocks: Sequence[Indices], rounding: float = 0.0) -> Solver:
         """Takes the blocks as independent, and ignores all other rows."""
         factor_count = self.covariance.kernel.factor_count
         parts: list[Solver] = [
-            Dense(self.distinct[block], factor_count, may_round=True) for block in blocks
+            Dense(self.distinct[block], factor_count, rounding=rounding / len(blocks) ** 0.5)
+            for block in blocks
         ]
         if self.repeats.count:
             repeats = Repeats(self.rows[np.isin(self.repeats.index, np.concatenate(blocks))])

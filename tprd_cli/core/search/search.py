@@ -22,7 +22,6 @@ from tprd_cli.core.threads import one_thread
 
 OnStep = Callable[[], object] | None
 
-ROUNDING = 0.01  # nats that single precision may cost
 SAME_BASIN = 8.0  # nats between two points, by the curvature
 SETTLED = 0.3  # A change of theta below this leaves the blocks of neighbours much as they are.
 
@@ -86,7 +85,9 @@ class Search:
         """The paper's way: gradient descent from every hyperparameter at one, with no prior."""
         start = np.zeros(self.problem.covariance.size)
         with self.problem.threads():
-            return self._estimate(descend(self._loss(stage, start, ()), start))
+            return self._estimate(
+                descend(self._loss(stage._replace(tolerance=0.0), start, ()), start)
+            )
 
     @cached_property
     def starts(self) -> list[Array]:
@@ -146,17 +147,16 @@ class Search:
         return self._estimate(optimum)
 
     def _loss(self, stage: Stage, theta: Array, priors: Sequence[Prior]) -> Loss:
-        problem = self.problem
+        problem, rounding = self.problem, min(stage.tolerance, 1.0) / 2
         solver: Solver
         if stage.is_scattered:
             order = np.random.default_rng(self.seed).permutation(len(problem.distinct))
-            solver = problem.block_solver([np.sort(order[: stage.block_rows])])
+            solver = problem.block_solver([np.sort(order[: stage.block_rows])], rounding)
         elif stage.blocks:
-            solver = problem.block_solver(
-                problem.blocks(theta, stage.blocks, stage.block_rows, self.seed)
-            )
+            blocks = problem.blocks(theta, stage.blocks, stage.block_rows, self.seed)
+            solver = problem.block_solver(blocks, rounding)
         else:
-            solver = problem.exact_solver(may_round=stage.tolerance >= ROUNDING)
+            solver = problem.exact_solver(rounding)
 
         def counted(process: Process) -> Solution:
             if self.on_step:

@@ -1,8 +1,7 @@
 """The exact solver: one Cholesky factorisation of Σ."""
 
-import math
 from collections.abc import Iterator
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,21 +13,21 @@ from tprd_cli.core.solvers.base import ALL, Conditional, Derivatives, Rows, Solu
 
 CACHED_CELLS = 2**15  # The cells of K that are computed at once.
 SINGLE_PAYS_FROM = 100  # rows
-# Single precision moves the likelihood by under a hundredth of a nat while the variance over the
-# noise's, times √n, stays below the first; and while scaled inputs stay below the second.
-SINGLE_SIGNAL, SINGLE_REACH = 2e5, 100.0
+# Single precision moves the likelihood by up to this many nats, for each row and each unit of the
+# variance over the noise's. Its slopes hold while the scaled inputs are within reach.
+SINGLE_ERROR, SINGLE_REACH = 3e-7, 100.0
 
 
 class Dense:
     """Reuses its n×n buffers, and touches only their lower triangles.
 
-    If it `may_round`, it works in single precision wherever that is safe, at twice the speed.
+    It works in single precision, at twice the speed, wherever that costs under `rounding` nats.
     """
 
-    def __init__(self, rows: Rows, factor_count: int, *, may_round: bool = False) -> None:
+    def __init__(self, rows: Rows, factor_count: int, *, rounding: float = 0.0) -> None:
         """Keeps that many of the kernel's derivative factors; with none, it has no derivatives."""
         self.rows, self.factor_count, n = rows, factor_count, len(rows)
-        self.may_round = may_round and n >= SINGLE_PAYS_FROM
+        self.rounding = rounding if n >= SINGLE_PAYS_FROM else 0.0
         self.cholesky: Array = np.zeros((0, 0), np.float16)  # The first call finds the type.
         self.factors: list[Array] = []
         width = min(max(CACHED_CELLS // n, 8), 96)
@@ -37,8 +36,7 @@ class Dense:
     def __call__(self, process: Process) -> Solution:
         y, noise, signal = self.rows.y, self.rows.noise(process), process.diagonal(self.rows.X)
         is_single = (
-            self.may_round
-            and (signal / noise).max() * math.sqrt(len(y)) < SINGLE_SIGNAL
+            SINGLE_ERROR * (1 + signal / noise).sum() < self.rounding
             and np.abs(process.coordinates(self.rows.X)).max() < SINGLE_REACH
         )
         X: Any = self.rows.X.astype(np.float32) if is_single else self.rows.X
@@ -84,18 +82,14 @@ class Dense:
 class DensePosterior:
     def __init__(self, process: Process, rows: Rows) -> None:
         self.process, self.rows = process, rows
-        self._solver = Dense(rows, factor_count=0)
-        self.quad, self.logdet, *_ = self._solver(process)
-        self.alpha = self._solver.alpha
-
-    @cached_property
-    def whitener(self) -> Array:
-        """L⁻¹: a product with it is much faster than a solve with L."""
-        whitener = linalg.invert_triangle(self._solver.cholesky)
-        for rows, columns in self._solver.panels:
-            corner = whitener[rows, columns][: columns.stop - columns.start]
+        solver = Dense(rows, factor_count=0)
+        self.quad, self.logdet, *_ = solver(process)
+        self.alpha = solver.alpha
+        # L⁻¹: a product with it is much faster than a solve with L.
+        self.whitener = linalg.invert_triangle(solver.cholesky)
+        for below, columns in solver.panels:
+            corner = self.whitener[below, columns][: columns.stop - columns.start]
             corner[:] = np.tril(corner)
-        return whitener
 
     def mean(self, X: Array) -> Array:
         return np.concatenate([self.alpha @ cross for _, cross in self._crosses(X)])
