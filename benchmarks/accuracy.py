@@ -4,11 +4,11 @@ import time
 import warnings
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
+from cases import TABLES
 from regressors import REGRESSORS
 
 import tprd_cli
@@ -17,7 +17,6 @@ from tprd_cli.evaluation.grid import Grid
 from tprd_cli.evaluation.splits import Outliers
 from tprd_cli.report.formats import ResultTable
 
-TABLES = pd.read_csv(Path(__file__).with_name("tables.csv")).fillna("")
 SEED = 100  # Apart from those on which the priors were chosen.
 GRID = Grid(None, None, lambda *_: nullcontext(lambda: None))
 
@@ -104,4 +103,33 @@ def concrete(quick):
         errors.append([np.sqrt(np.mean((fit.mean - y[test]) ** 2)) for fit in fits])
     yield "Concrete's RMSE is {:.2f} under `auto`, and {:.2f} under `tprd`.\n".format(
         *np.mean(errors, 0)
+    )
+
+
+def with_gaps(table):
+    """A fifth of the input cells are blanked, in training and test rows alike."""
+    warnings.simplefilter("ignore")
+    (X, y), rng, found = load(table), np.random.default_rng(SEED), {"gaps": [], "filled": []}
+    X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), object))
+    X = X.mask(rng.random(X.shape) < 0.2)
+    X, y = X[X.notna().any(axis=1)], y[X.notna().any(axis=1)]
+    folds = rng.permutation(len(y)) % 5
+    for test in (folds == fold for fold in range(5)):
+        usual = X[~test].mode().iloc[0].to_dict() | X[~test].mean(numeric_only=True).to_dict()
+        for name, inputs in {"gaps": X, "filled": X.fillna(usual)}.items():
+            prediction = tprd_cli.fit(inputs[~test], y[~test]).predict(inputs[test])
+            lower, upper = prediction.interval()
+            found[name].append([crps(y[test], prediction), (lower <= y[test]) & (y[test] <= upper)])
+    (ours, cover), (theirs, other) = (np.hstack(rows).mean(axis=1) for rows in found.values())
+    return [{"ratio": ours / theirs, "cover": cover, "other": other}]
+
+
+def gaps(quick):
+    tables = TABLES.query("rows < 50" if quick else "rows > 0").to_dict("records")
+    jobs = [partial(with_gaps, table) for table in tables if load(table)[0].shape[1] > 1]
+    found = pd.DataFrame(GRID.run(jobs, ""))
+    yield (
+        f"On the {len(found)} tables with several inputs, the CRPS is {geometric_mean(found.ratio):.2f} "
+        f"times that after filling in the\nmean or the commonest level, and lower on {(found.ratio < 1).sum()}. "
+        f"95% intervals cover {found.cover.mean():.1%}, against {found.other.mean():.1%}.\n"
     )

@@ -39,6 +39,12 @@ def tprd(X, y, kernel, **options):
     return fitted.predict, nll
 
 
+def auto(X, y, kernel):
+    import tprd_cli
+
+    return tprd_cli.fit(X, y).predict, None
+
+
 def scikit_learn(X, y, kernel):
     model = sklearn_model(kernel, start_ell(X)).fit(X, y)
     return lambda new: model.predict(new, return_std=True), lambda: -model.log_marginal_likelihood()
@@ -138,6 +144,7 @@ def gpboost(X, y, kernel):
 
 LIBRARIES = {
     "tprd": tprd,
+    "auto": auto,
     "scikit-learn": scikit_learn,
     "GPy": gpy,
     "GPyTorch": gpytorch,

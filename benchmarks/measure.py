@@ -35,7 +35,7 @@ def measure(function, *, one_thread=True, limit=None, **arguments):
     except subprocess.TimeoutExpired:
         return None
     except subprocess.CalledProcessError:
-        if arguments.get("library", "tprd") == "tprd":
+        if arguments.get("library", "tprd") in ("tprd", "auto"):
             raise
         return None
     return json.loads(done.stdout.splitlines()[-1])
@@ -77,15 +77,43 @@ def fit_and_predict(library, case, kernel="matern52-ard", score_fit=False, budge
 
 def scores(prediction, y):
     from tprd_cli.core.prediction import Prediction
+    from tprd_cli.core.scores import crps
 
     if isinstance(prediction, tuple):
         prediction = Prediction.gaussian(*prediction)
     lower, upper = prediction.interval()
     return {
         "mse": np.mean((prediction.mean - y) ** 2),
+        "crps": crps(y, prediction).mean(),
         "nlpd": -prediction.log_density(y).mean(),
         "coverage": np.mean((lower <= y) & (y <= upper)),
     }
+
+
+def default_fit(name, rows, test_rows=4000, beyond=False):
+    """On the first `rows` of one table, so that more rows only add to fewer.
+
+    To test `beyond` the data, the rows with the highest fifth of the first input are held out.
+    """
+    import pandas as pd
+    from cases import table
+
+    import tprd_cli
+
+    X, y = table(name, 100_000 + test_rows)
+    X, order = pd.DataFrame(X), np.random.default_rng(0).permutation(len(y))
+    test, train = np.split(order, [min(test_rows, len(y) // 10)])
+    if beyond:
+        is_high = (X.iloc[:, 0] > X.iloc[:, 0].quantile(0.8)).to_numpy()[order]
+        test, train = order[is_high][:test_rows], order[~is_high]
+    train = train[:rows]
+    tprd_cli.fit(X.iloc[train[:30]], y[train[:30]])  # Imports are not timed.
+
+    def work():
+        return tprd_cli.fit(X.iloc[train], y[train]).predict(X.iloc[test])
+
+    seconds, prediction = timed(work, 1e-9)
+    return {"seconds": seconds, "rows": len(train), **scores(prediction, y[test])}
 
 
 def protocol_runs(library, runs, **options):
@@ -148,11 +176,11 @@ def prediction_seconds(library, kernel, rows):
     return timed(lambda: predict(data.X_test), 6)[0], peak_megabytes() - before
 
 
-def command_line(words):
+def command_line(words, budget=1.5):
     """The wall time and peak memory of `python *words` as a whole process."""
     command = [sys.executable, *words]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    seconds, _ = timed(lambda: subprocess.run(command, check=True, **quiet), 3)
+    seconds, _ = timed(lambda: subprocess.run(command, check=True, **quiet), budget)
     return seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6
 
 

@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 import measure as m
 import numpy as np
-from cases import table
+from cases import REAL, table
 
 from tprd_cli.core.kernels import KERNELS
 from tprd_cli.errors import InputError
@@ -69,6 +69,34 @@ def exact_fit(kernel, name, rows):
         *(ours["nll"] - best["nll"], ours["mse"] / best["mse"]),
         *(ours["megabytes"], fastest["megabytes"]),
     ]
+
+
+def real_tables(quick):
+    rows = []
+    for name in [name for name in REAL if 200 <= REAL[name]["rows"] < (250 if quick else 10_000)]:
+        job = {"case": {"name": name}, "budget": 0.5}
+        plain, peer = (
+            m.measure(m.fit_and_predict, library=library, score_fit=True, **job)
+            for library in ("tprd", "scikit-learn")
+        )
+        auto = m.measure(m.fit_and_predict, library="auto", **job)
+        ratios = (peer["seconds"] / ours["seconds"] for ours in (plain, auto))
+        rows.append([name, plain["rows"], peer["seconds"], *ratios, plain["nll"] - peer["nll"]])
+    *_, plain, auto, gaps = zip(*rows, strict=True)
+    note = (
+        f"Geometric means: {geometric_mean(plain):.0f}× for the plain fit, and "
+        f"{geometric_mean(auto):.1f}× for all of auto. Within 0.5 nat of scikit-learn, or better, "
+        f"on {sum(gap <= 0.5 for gap in gaps)} of {len(gaps)}."
+    )
+    header = [
+        "Data",
+        "Rows",
+        "scikit-learn s",
+        "Plain: faster by",
+        "auto: faster by",
+        "NLL − scikit-learn's",
+    ]
+    yield ResultTable(header, rows, note=note, digits=["", ",", ".3g", ".1f", ".1f", "+.2f"])
 
 
 def draw_speed_ups(ratios):
@@ -137,35 +165,39 @@ def parts(quick):
     yield ResultTable(
         ["A / B", "A", "B", "Ratio"], [[*row, row[1] / row[2]] for row in rows], digits=".3g"
     )
-    yield from commands(many)
 
 
-def commands(many):
+def commands(quick):
+    sizes, rows = (100, 2000) if quick else (100, 2000, 100_000, 1_000_000), {}
     with tempfile.TemporaryDirectory() as folder:
-        small, large, model = (str(Path(folder, name)) for name in ("small.csv", "large.csv", "m"))
-        for path, size in ((small, 500), (large, many)):
-            rows = np.column_stack(table("surface", size))
-            np.savetxt(path, rows, "%.5f", ",", header="a,b,y", comments="")
+        data, model = str(Path(folder, "table.csv")), str(Path(folder, "model"))
         runs = {
-            "fit, 500 rows": ["fit", small, "--save", model],
-            "fit --model tprd, 500 rows": ["fit", small, "--model", "tprd"],
-            "outliers, 500 rows": ["outliers", small],
-            "compare, 500 rows": ["compare", small],
-            f"predict, {many:,} rows from 500": ["predict", model, large],
-            f"fit, {many:,} rows": ["fit", large],
-            f"outliers, {many:,} rows": ["outliers", large],
+            "fit": ["fit", data, "--save", model],
+            "fit --model tprd": ["fit", data, "--model", "tprd"],
+            "outliers": ["outliers", data],
+            "predict, as many rows": ["predict", model, data],
+            "effects": ["effects", model],
+            "suggest --count 4": ["suggest", model, "--maximize", "--count", "4"],
         }
-        rows = [
-            [name, *m.measure(m.command_line, words=TPRD + words)] for name, words in runs.items()
-        ]
-    yield ResultTable(
-        ["Command, as a whole process", "s", "Peak MB"], rows, digits=["", ".2f", ".0f"]
-    )
+        for size in sizes:
+            np.savetxt(
+                data,
+                np.column_stack(table("surface", size)),
+                "%.5f",
+                ",",
+                header="a,b,y",
+                comments="",
+            )
+            for name, words in runs.items():
+                seconds, megabytes = m.measure(m.command_line, words=TPRD + words)
+                rows.setdefault(name, []).append(f"{seconds:.1f} s, {megabytes:.0f} MB")
+    header = ["Whole process", *(f"{size:,} rows" for size in sizes)]
+    yield ResultTable(header, [[name, *cells] for name, cells in rows.items()])
 
 
 def kernels(quick):
     rows = []
-    for name in [*(name for name in KERNELS if name != "window"), "dse-ard+nn"]:
+    for name in [*(name for name in KERNELS if name not in ("window", "offset")), "dse-ard+nn"]:
         kernel = name if "+" in name else f"{name}-ard"
         job = {"library": "tprd", "kernel": kernel, "budget": 0.3}
         sizes = (100, 500) if quick else (100, 500, 2000, 20_000)
@@ -174,27 +206,6 @@ def kernels(quick):
             [kernel, *(m.measure(m.fit_and_predict, case=c, **job)["seconds"] for c in cases)]
         )
     yield ResultTable(["Seconds", *(f"{size:,} rows" for size in sizes)], rows, digits=".3g")
-
-
-def large_tables(quick):
-    rows = []
-
-    def add(name, label, **job):
-        record = m.measure(m.fit_and_predict, **job)
-        scores = record["mse"] ** 0.5, record["nlpd"], record["coverage"]
-        rows.append([name, record["rows"], label, record["seconds"], record["megabytes"], *scores])
-
-    for name in filter(available, ["power_plant"] if quick else ["power_plant", "protein"]):
-        for library in ("tprd", "GPBoost"):
-            add(name, library, library=library, case={"name": name}, kernel="matern32-ard")
-    case = {"name": "surface", "rows": 4000 if quick else 10_000, "test_rows": 5000}
-    for solver in ("approximate", "exact"):
-        add("surface", f"tprd, {solver}", library="tprd", case=case, solver=solver)
-    for name in ("surface", "rough"):
-        for size in (10_000, 100_000) if quick else (100_000, 1_000_000):
-            add(name, "tprd", library="tprd", case={"name": name, "rows": size})
-    header = ["Data", "Rows", "Library", "s", "MB", "RMSE", "NLPD", "In 95% interval"]
-    yield ResultTable(header, rows, digits=["", ",", "", ".3g", ".0f", ".4f", ".3f", ".1%"])
 
 
 def against_botorch(quick):
@@ -235,4 +246,4 @@ def streaming(quick):
         yield subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
-SECTIONS = [exact_fits, threads, parts, kernels, large_tables, against_botorch, streaming]
+SECTIONS = [exact_fits, real_tables, threads, parts, commands, kernels, against_botorch, streaming]

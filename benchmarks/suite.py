@@ -4,8 +4,10 @@ import argparse
 import re
 from pathlib import Path
 
-from accuracy import accuracy, concrete
+from accuracy import accuracy, concrete, gaps
+from campaigns import campaigns
 from forecasts import forecasts
+from large import against_gpboost, more_rows
 from robust import robust_accuracy, robust_features
 from sections import SECTIONS
 
@@ -24,7 +26,18 @@ def publish(name, text):
 def main():
     sections = {
         section.__name__: section
-        for section in [accuracy, concrete, forecasts, *SECTIONS, robust_accuracy, robust_features]
+        for section in [
+            accuracy,
+            concrete,
+            forecasts,
+            campaigns,
+            gaps,
+            *SECTIONS,
+            more_rows,
+            against_gpboost,
+            robust_accuracy,
+            robust_features,
+        ]
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="smaller cases; only prints")

@@ -1,5 +1,6 @@
 """From arrays and settings to a fitted model."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from tprd_cli.core.plain import learn_plain
 from tprd_cli.core.search.search import OnStep
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.task import Task
+from tprd_cli.core.threads import THREADS_PAY_FROM, one_thread
 from tprd_cli.core.timeline import Timeline
 from tprd_cli.core.uncertainty import Uncertainty
 from tprd_cli.core.units import InputUnits, TargetUnits
@@ -59,7 +61,9 @@ def fit(
     )
     if (gaps := np.isnan(task.X)).any():
         task = _without_gaps(task)
-    mixture = learn_auto(task) if settings.finds_outliers else learn_plain(task, inputs, target)
+    # Setting the limit takes as long as a step of a small fit, so that sets it once.
+    with one_thread() if distinct < THREADS_PAY_FROM else nullcontext():
+        mixture = learn_auto(task) if settings.finds_outliers else learn_plain(task, inputs, target)
     return Fit(replace(task, on_step=None), places, gaps, mixture)
 
 

@@ -75,7 +75,9 @@ def newton(
     Secant updates add what the objective's estimate of the Hessian lacks (Dennis et al. 1981).
     """
     lower, upper = bounds.T
-    point, radius = objective(start.clip(lower, upper)), 1.0
+    # So that each parameter may move about as far, however many there are.
+    radius, longest = 0.7 * math.sqrt(len(start)), 1.3 * math.sqrt(len(start))
+    point = objective(start.clip(lower, upper))
     gradient, estimate = point.derivatives()
     correction = np.zeros_like(estimate)
     steps = 0
@@ -96,7 +98,7 @@ def newton(
         if not gained > 0.25 * abs(promised):
             radius = length / 2
         elif gained > 0.6 * promised:
-            radius = min(max(radius, 2 * length), 4.0)
+            radius = min(max(radius, 2 * length), longest)
         if not gained > 0:
             correction *= 0
             continue

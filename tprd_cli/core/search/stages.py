@@ -6,7 +6,7 @@ import numpy as np
 
 from tprd_cli.core.problem import BLOCK_ROWS, Problem
 
-BLOCKS_PAY_FROM = 600  # distinct rows
+BLOCKS_PAY_FROM = 400  # distinct rows
 BLOCK_PRECISION = 1 / 3**2  # of a prior that keeps what a few blocks cannot tell near its start
 
 
@@ -47,5 +47,5 @@ def stages(problem: Problem, tolerance: float | None = None) -> list[Stage]:
         # with the paper's two parameters, which converge quadratically.
         cost = (rows / 300) ** 3
         precise = 1e-7 * cost**2 if len(problem.covariance.kernel.names) <= 2 else 2e-3 * cost
-        table = [few_blocks] * (2 if rows >= BLOCKS_PAY_FROM else 0) + [Stage(min(precise, 0.1))]
+        table = [few_blocks] * (rows >= BLOCKS_PAY_FROM) + [Stage(min(precise, 0.1))]
     return [stage._replace(tolerance=max(stage.tolerance, tolerance or 0.0)) for stage in table]
