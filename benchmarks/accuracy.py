@@ -128,8 +128,9 @@ def gaps(quick):
     tables = TABLES.query("rows < 50" if quick else "rows > 0").to_dict("records")
     jobs = [partial(with_gaps, table) for table in tables if load(table)[0].shape[1] > 1]
     found = pd.DataFrame(GRID.run(jobs, ""))
+    ratio, wins = geometric_mean(found.ratio), (found.ratio < 1).sum()
     yield (
-        f"On the {len(found)} tables with several inputs, the CRPS is {geometric_mean(found.ratio):.2f} "
-        f"times that after filling in the\nmean or the commonest level, and lower on {(found.ratio < 1).sum()}. "
-        f"95% intervals cover {found.cover.mean():.1%}, against {found.other.mean():.1%}.\n"
+        f"On the {len(found)} tables with several inputs, the CRPS is {ratio:.2f} times that after "
+        f"filling in the mean or\nthe commonest level, and lower on {wins}. 95% intervals cover "
+        f"{found.cover.mean():.1%}, against {found.other.mean():.1%}.\n"
     )

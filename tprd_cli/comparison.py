@@ -42,7 +42,10 @@ class Comparison:
             for settings in choices
         ]
         # A split whose test rows are all suspect has no scores.
-        return ranking(pd.DataFrame(grid.run(jobs, "Comparing")).dropna(subset="mse"))
+        trials = pd.DataFrame(grid.run(jobs, f"Comparing on {self.training.source}"))
+        labels: Record = {"data": self.training.source, "target": self.training.encoding.target}
+        labels |= {"outliers": self.holdout.outliers.fraction, "seed": choices[0].seed}
+        return [row | labels for row in ranking(trials.dropna(subset="mse"))]
 
     def _trusted_rows(self, seed: int) -> Mask:
         """No model should predict a typo, and one among the test rows would swamp every score."""
@@ -71,6 +74,7 @@ class Comparison:
         unit = test.unit if self.holdout.subset else TargetUnits.of(self.training.y[trusted]).spread
         return [
             {"model": settings.model, "kernel": settings.kernel or "", "seed": settings.seed}
+            | {"nu": settings.nu if settings.has_nu else ""}
             | {"n_train": len(model.rows), "n_test": len(test.y)}
             | {"mse": (score.rmse / unit) ** 2, "nlpd": score.nlpd - math.log(unit)}
             | {"coverage": score.coverage, "seconds": seconds}

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tprd_cli.replication.records import COMMITTED
+
 QUICK = ["--model", "gpr,tprd", "--kernel", "linear", "--kernel", "dse", "--jobs", 1]
 
 
@@ -83,3 +85,25 @@ def test_auto_is_among_the_defaults_and_a_typo_does_not_decide_the_ranking(tprd,
     assert [row["model"] for row in ranked].count("auto") == 1
     assert ranked[0]["model"] in ("auto", "robust") and ranked[0]["mse"] < 0.05
     assert "their lines: 9." in result.stderr
+
+
+def test_the_documented_command_gives_table_7s_numbers(tprd, tmp_path):
+    command = "compare servo space --model gpr,tprd --kernel se --outliers 0,0.05 --splits 100"
+    result = tprd(*command.split(), "--jobs", 1, "--save", tmp_path / "t.csv")
+    ours = pd.read_csv(tmp_path / "t.csv").query("Model == 'tprd'")[:3]
+    table = pd.read_csv(COMMITTED.parent / "table-7.csv", index_col=0)
+    expected = table.loc[["Servo", "Servo with outliers", "Space"]]
+    np.testing.assert_allclose(ours["Median MSE"], expected["TPRD MSE"], rtol=1e-3)
+    np.testing.assert_allclose(ours["Ratio low"], expected["Ratio low"], rtol=1e-3)
+    assert "tprd ratio" in result.stdout
+
+
+def test_an_export_states_every_setting_and_may_be_written_again(tprd, tmp_path):
+    command = "compare servo space --model gpr,tprk --kernel se --nu 3,9,20 --outliers 0.1 --seed 7"
+    saves = [word for kind in ("md", "csv", "tex") for word in ("--save", tmp_path / f"a.{kind}")]
+    for _ in range(2):
+        assert tprd(*command.split(), "--splits", 2, "--jobs", 1, *saves).exit_code == 0
+    caption = "model gpr,tprk; kernel se; nu 3,9,20; outliers 0.1; seed 7; test-fraction 0.2"
+    assert all(caption in (tmp_path / f"a.{kind}").read_text("utf-8") for kind in ("md", "tex"))
+    rows = pd.read_csv(tmp_path / "a.csv")
+    assert len(rows.groupby(["Data set", "Model", "nu"], dropna=False)) == len(rows) == 8

@@ -10,6 +10,7 @@ from tprd_cli.cli import studies
 from tprd_cli.core.likelihoods import StudentT
 from tprd_cli.datasets.loading import load_arrays
 from tprd_cli.evaluation import splits
+from tprd_cli.replication import records
 from tprd_cli.replication.paper import protocol as paper
 from tprd_cli.replication.paper.claims import STUDY
 from tprd_cli.replication.records import Records
@@ -80,7 +81,7 @@ def test_a_wrong_stock_target_fails(verify, uci_files, monkeypatch):
     monkeypatch.setattr(paper, "load_arrays", lambda name: (np.c_[X[:, 1:], y], X[:, 0]))
     result = verify("stock", "band", "linear")
     assert result.exit_code == 1
-    assert "Changed verdict: Every other published" in result.stdout
+    assert "Changed verdict: No other published" in result.stdout
     assert "Drift: paper-stock.csv, band" in result.stdout
 
 
@@ -88,3 +89,33 @@ def test_outliers_left_out_fail(verify, monkeypatch):
     monkeypatch.setitem(splits.CORRUPTIONS, "shift", lambda y, rng: y)
     result = verify("servo", "band", "se", 0.05)
     assert result.exit_code == 1 and "Drift: paper-servo.csv, band" in result.stdout
+
+
+def every_25th(column):
+    return column.mask(np.arange(len(column)) % 25 == 0)
+
+
+DAMAGE = {
+    "coverage": ("robust", lambda f: f.assign(coverage=f["coverage"] * 0 + 1)),
+    "maps": ("poster", lambda f: f.assign(**{c: 0 * f[c] for c in f if c.startswith("SE")})),
+    "converged": ("paper", lambda f: f.assign(converged=0)),
+    "likelihoods": ("paper", lambda f: f.assign(nll=every_25th(f["nll"]))),
+    "a known miss": ("paper", lambda f: f.assign(mse=f["mse"].mask(f["seed"] == 50))),
+}
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("damage", [None, *DAMAGE])
+def test_senseless_records_fail_even_once_committed(
+    tprd, monkeypatch, tmp_path, damage, is_committed
+):
+    name, change = DAMAGE.get(damage, ("poster", lambda frame: frame))
+    (study,) = (each for each, _ in studies.STUDIES if each.name == name)
+    frames = {d: change(Records.committed(study, d).frame.drop(columns="data")) for d in study.data}
+    if is_committed:
+        monkeypatch.setattr(records, "COMMITTED", tmp_path)
+        for data, frame in frames.items():
+            (tmp_path / f"{name}-{data}.csv").write_text("#\n" + frame.to_csv(index=False), "utf-8")
+    replayed = replace(study, jobs=lambda data: [lambda: frames[data].to_dict("records")])
+    monkeypatch.setattr(studies, "STUDIES", [(replayed, None)])
+    assert tprd("verify", "--strict", "--jobs", 1).exit_code == bool(damage)

@@ -34,7 +34,8 @@ def is_figure(path: Path) -> bool:
     return content.startswith(b"\x89PNG") or b"https://matplotlib.org" in content
 
 
-def is_ranking(path: Path) -> bool:
-    """In every format, the header of `tprd compare` starts with Rank and has MSE above best."""
+def is_comparison(path: Path) -> bool:
+    """In every format, an export of `tprd compare` has one of its two headers."""
     with path.open("rb") as file:
-        return bool(re.search(rb"(?m)^\W*Rank\b.*MSE above best", file.read(4096)))
+        header = rb"(?m)^\W*(Rank\b.*MSE above best|Data set *[|&] *Outliers\b.*MSE)"
+        return bool(re.search(header, file.read(4096)))

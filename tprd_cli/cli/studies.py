@@ -20,7 +20,7 @@ from tprd_cli.replication.study import Study
 
 STUDIES: list[tuple[Study, Callable[[pd.DataFrame], Section]]] = [
     (paper.STUDY, lambda records: paper_tables.section(paper_findings(records))),
-    (robustness.STUDY, lambda records: robustness_tables.section(robustness.findings(records))),
+    (robustness.STUDY, robustness_tables.section),
     (poster.STUDY, poster_tables.section),
 ]
 

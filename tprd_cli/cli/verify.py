@@ -6,7 +6,7 @@ from tprd_cli.cli import options, studies
 from tprd_cli.cli.grid_options import jobs_option, scheduler_option
 from tprd_cli.evaluation.grid import Grid
 from tprd_cli.replication import overview
-from tprd_cli.replication.records import joined
+from tprd_cli.replication.records import faults, joined
 
 
 @click.command()
@@ -18,7 +18,8 @@ def verify(strict: bool, only: tuple[str, ...], jobs: int | None, scheduler: str
     """Re-run every experiment, and check the theorems, the claims and the committed results.
 
     A claim known not to hold is shown with its reason. The command fails when a verdict
-    changes, or when numbers drift from the committed records. It writes nothing.
+    changes, when a number is missing or senseless, or when numbers drift from the committed
+    records. It writes nothing.
 
     \b
     Examples:
@@ -31,6 +32,7 @@ def verify(strict: bool, only: tuple[str, ...], jobs: int | None, scheduler: str
         claims = study.claims(joined(parts))
         click.echo(overview.checklist(study.name, claims))
         failures += [f"Changed verdict: {c.statement}" for c in claims if not c.as_expected]
+        failures += [f"Fault in {line}" for line in faults(study, joined(parts))]
         failures += [f"Drift: {line}" for part in parts if part.rerun for line in part.drift()]
         kept += [f"{study.name} on {part.data}" for part in parts if not part.rerun]
     if kept:

@@ -10,6 +10,7 @@ from tprd_cli.core.kernels import numbered, parse_kernel
 from tprd_cli.errors import SettingError
 
 MODELS = ("auto", "gpr", "tprd", "tprk", "robust")
+MODELS_WITH_NU = ("tprd", "tprk")
 OPTIMIZERS = ("newton", "gd")
 DEFAULT_KERNEL = "matern52-ard"
 MAX_KERNEL_PARTS = 6
@@ -69,7 +70,7 @@ class Settings:
 
     @property
     def has_nu(self) -> bool:
-        return self.model in ("tprd", "tprk")
+        return self.model in MODELS_WITH_NU
 
     @property
     def offset(self) -> int:

@@ -49,6 +49,17 @@ class Roles:
         return [*self.drop, *self.inputs, *self.category, *single]
 
     @property
+    def given(self) -> dict[str, str]:
+        """The options that were set, as they are typed."""
+        return {
+            name.replace("_", "-"): ",".join(value)
+            if isinstance(value, list | tuple)
+            else str(value)
+            for name, value in vars(self).items()
+            if value not in (None, (), []) and name != "graded"
+        }
+
+    @property
     def hints(self) -> Hints:
         labelled = [*self.category, *filter(None, [self.group])]
         return Hints(self.names, labelled, self.missing, self.header_line, self.encoding)

@@ -63,21 +63,38 @@ class Records:
         ):
             return [f"{self.file_name}: the experiments are not the committed ones."]
         found = []
-        for column, tolerance in self.study.tolerances.items():
-            if column not in new:
-                continue
-            close = np.isclose(
-                new[column], old[column], tolerance.relative, tolerance.absolute, equal_nan=True
-            )
-            present = new[column].notna() | old[column].notna()
-            moved = pd.Series(~close)[present].groupby(new["experiment"], sort=False)
-            found += [
-                f"{self.file_name}, {experiment}: {rows.sum()} of {len(rows)} values of {column} "
-                "have moved."
-                for experiment, rows in moved
-                if rows.mean() > STRAY_SHARE
-            ]
+        for column in new.columns:
+            lost = new[column].isna() != old[column].isna()
+            moved = new[column] != old[column]
+            if tolerance := self.study.tolerances.get(column):
+                reach = tolerance.absolute + tolerance.relative * old[column].abs()
+                moved = (new[column] - old[column]).abs() > reach
+            both = new[column].notna() & old[column].notna()
+            counts = pd.DataFrame({"lost": lost, "moved": moved & both, "all": both | lost})
+            for experiment, (gone, away, total) in (
+                counts.groupby(new["experiment"]).sum().iterrows()
+            ):
+                place = f"{self.file_name}, {experiment}"
+                if gone:
+                    found.append(
+                        f"{place}: {gone} of {total} values of {column} are missing or new."
+                    )
+                if away > STRAY_SHARE * total:
+                    found.append(f"{place}: {away} of {total} values of {column} have moved.")
         return found
+
+
+def faults(study: Study, records: pd.DataFrame) -> list[str]:
+    """What is wrong with these records in themselves, whatever was committed."""
+    found = [f"{study.name}: {name}" for name, holds in study.checks.items() if not holds(records)]
+    alike = records.groupby(
+        [c for c in ("experiment", "kernel", "model") if c in records], dropna=False
+    )
+    numbers = alike[list(study.tolerances)]
+    is_patchy = (numbers.count().gt(0) & numbers.count().lt(alike.size(), axis=0)).any()
+    is_infinite = np.isinf(records[list(study.tolerances)]).any()
+    names = is_patchy.index[is_patchy | is_infinite]
+    return found + [f"{study.name}: some values of {name} are not numbers." for name in names]
 
 
 def joined(parts: list[Records]) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """What `tprd tables` and `tprd verify` need to know about an experiment."""
 
+import math
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -19,7 +21,8 @@ class Claim:
 
     @property
     def as_expected(self) -> bool:
-        return self.holds != bool(self.reason)
+        """A comparison with NaN is false, but that is no disagreement."""
+        return self.holds != bool(self.reason) and not re.search(r"\bnan\b", self.evidence)
 
     @property
     def verdict(self) -> str:
@@ -35,6 +38,9 @@ class Tolerance:
     absolute: float = 0.0
 
 
+ANY_NUMBER = Tolerance(absolute=math.inf)
+
+
 @dataclass(frozen=True)
 class Study:
     """Jobs give flat records, each with an "experiment"; a "data" column is added to them."""
@@ -43,4 +49,5 @@ class Study:
     data: tuple[str, ...]  # one file of records each
     jobs: Callable[[str], list[Job]]  # for one of `data`
     claims: Callable[[pd.DataFrame], list[Claim]]  # from the records of all `data`
-    tolerances: Mapping[str, Tolerance]  # the columns that must not drift
+    tolerances: Mapping[str, Tolerance]  # A column without one must not move at all.
+    checks: Mapping[str, Callable[[pd.DataFrame], bool]] = field(default_factory=dict)  # of sanity

@@ -34,7 +34,7 @@ class ResultTable:
 
     def text(self) -> str:
         body = self._tabulate("simple", _one_line, "{} *")
-        return _paragraphs(_one_line(self.title), body, fill(_one_line(self.note), 100))
+        return _paragraphs(fill(_one_line(self.title), 100), body, fill(_one_line(self.note), 100))
 
     def markdown(self) -> str:
         title = self.title and f"**{escape_markdown(self.title)}**"

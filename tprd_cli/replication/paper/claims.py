@@ -6,8 +6,8 @@ from tprd_cli.datasets.catalogue import PAPER_SETS
 from tprd_cli.replication.paper import protocol
 from tprd_cli.replication.paper.findings import cells, gains, steps
 from tprd_cli.replication.paper.published import GPR, TPRD
-from tprd_cli.replication.paper.theorems import theorem_claims
-from tprd_cli.replication.study import Claim, Study, Tolerance
+from tprd_cli.replication.paper.theorems import FOUR_DECIMALS, theorem_claims
+from tprd_cli.replication.study import ANY_NUMBER, Claim, Study, Tolerance
 
 # Published values known to lie outside our bands: which, what they are, and why we think so.
 _OUTSIDE = [
@@ -50,16 +50,32 @@ def _accelerator(counts: pd.DataFrame) -> Claim:
 
 
 def _published_values(values: pd.DataFrame) -> list[Claim]:
-    found = []
+    found = [_all_published_values(values)]
     for query, subject, reason in _OUTSIDE:
         known = values.query(query)
         values = values.drop(known.index)
         statement = f"{subject} in our 95% band."
         found.append(Claim(statement, bool(known["inside"].any()), _outside(known), reason))
     inside = values["inside"].astype(bool)
-    evidence = f"{inside.sum()} of {len(values)} do. {_outside(values[~inside])}".strip()
-    statement = "Every other published hyperparameter and MSE lies in our 95% band."
+    evidence = f"{(~inside).sum()} others do. {_outside(values[~inside])}".strip()
+    statement = "No other published value lies outside its band."
     return [*found, Claim(statement, bool(inside.all()), evidence)]
+
+
+def _all_published_values(values: pd.DataFrame) -> Claim:
+    """By Theorems 2 and 3, the rows of a table repeat each other's values."""
+    keys = [values[name] for name in ("table", "data", "outliers", "quantity")]
+    is_table_7 = values["table"] == 7
+    distinct = values.groupby(
+        [*keys, values["published"].round(3), values["model"].where(is_table_7, "")]
+    )["inside"].all()
+    return Claim(
+        "The published hyperparameters and MSEs lie in our 95% bands, as 19 in 20 should.",
+        bool(distinct.mean() >= 0.95),
+        f"{values['inside'].sum()} of all {len(values)} do. Many repeat each other: of the "
+        f"{len(distinct)} that are distinct, {distinct.sum()} do.",
+        "The next three claims name all that lie outside.",
+    )
 
 
 def _outside(values: pd.DataFrame) -> str:
@@ -79,10 +95,10 @@ def _robustness(all_gains: pd.DataFrame) -> list[Claim]:
     three = table[table["data"].isin(["space", "yacht", "wine"])]
     return [
         Claim(
-            "Under outliers, TPRD has a lower MSE than GPR with the se kernel.",
-            bool((corrupted["value"] > 1).all() and (corrupted["wins"] > 0.5).all()),
-            f"GPR's MSE over TPRD's: {_ratios(corrupted)} TPRD wins "
-            f"{corrupted['wins'].min():.0%} to {corrupted['wins'].max():.0%} of splits.",
+            "Under outliers, TPRD has a lower MSE than GPR on each of the four sets.",
+            bool((corrupted["low"] > 1).all()),
+            f"GPR's MSE over TPRD's: {_ratios(corrupted)}",
+            "The gain is small but clear on three sets. On Servo its interval includes one.",
         ),
         Claim(
             f"Under outliers, GPR's MSE is {corrupted['published'].min():.1f} to "
@@ -104,8 +120,16 @@ def _robustness(all_gains: pd.DataFrame) -> list[Claim]:
 
 
 def _ratios(rows: pd.DataFrame) -> str:
-    pairs = zip(rows["data"], rows["value"], strict=True)
-    return ", ".join(f"{data.title()} {ratio:.2f}" for data, ratio in pairs) + "."
+    """A gain counts only if its whole 95% interval lies above one."""
+    each = rows[["data", "value", "low", "high"]].to_numpy()
+    return (
+        ", ".join("{} {:.2f} [{:.4f}, {:.2f}]".format(d.title(), *rest) for d, *rest in each) + "."
+    )
+
+
+def _newton_converges(records: pd.DataFrame) -> bool:
+    """The paper's descent need not: its own tables show it stopped at 5,000 steps."""
+    return bool(records.query("experiment == 'band'")["converged"].eq(1).all())
 
 
 STUDY = Study(
@@ -120,5 +144,10 @@ STUDY = Study(
         "ln_sigma": Tolerance(absolute=0.005),
         "mse": Tolerance(relative=0.005),
         "nll": Tolerance(absolute=0.002),
+        "iterations": ANY_NUMBER,
+        "converged": ANY_NUMBER,
+        "mean_gap": Tolerance(absolute=FOUR_DECIMALS),
+        "sd_gap": Tolerance(relative=0.01, absolute=FOUR_DECIMALS),
     },
+    {"a fit by Newton's method has not converged.": _newton_converges},
 )

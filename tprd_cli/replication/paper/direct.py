@@ -27,14 +27,19 @@ Optimiser = Callable[[Objective, Array], Optimum]
 class DirectFit(NamedTuple):
     record: Record
     prediction: Prediction
+    theta: Array
 
 
-def fit_directly(split: StandardSplit, settings: Settings, optimiser: Optimiser) -> DirectFit:
-    """Starts where the paper does, with every hyperparameter at one."""
+def fit_directly(
+    split: StandardSplit, settings: Settings, start: Array | None = None, *, optimiser: Optimiser
+) -> DirectFit:
+    """By default it starts where the paper does, with every hyperparameter at one."""
     covariance = Covariance(make_kernel(settings.kernel_name, np.arange(split.X.shape[1])))
     problem, likelihood = Problem(covariance, Rows.of(split.X, split.y)), likelihood_of(settings)
     loss = Loss(covariance, problem.exact_solver(), likelihood)
-    point, steps, converged, _ = optimiser(loss, np.zeros(covariance.size))
+    point, steps, converged, _ = optimiser(
+        loss, np.zeros(covariance.size) if start is None else start
+    )
     process, given = (
         covariance.at(point.theta),
         problem.posterior(point.theta).predict(split.X_test),
@@ -51,13 +56,17 @@ def fit_directly(split: StandardSplit, settings: Settings, optimiser: Optimiser)
         "iterations": steps,
         "converged": int(converged),
     }
-    return DirectFit(record, prediction)
+    return DirectFit(record, prediction, point.theta)
 
 
 def by_newton(objective: Objective, start: Array, tolerance: float = 1e-6) -> Optimum:
     """Stays near the start at first, as the descent does: a long step can change optimum."""
     near = newton(objective, start, start[:, None] + [-0.5, 0.5], tolerance=0.1)
     return newton(objective, near.point.theta, start[:, None] + [-10, 10], tolerance=tolerance)
+
+
+def from_nearby(objective: Objective, start: Array) -> Optimum:
+    return newton(objective, start, np.tile([-10.0, 10.0], (len(start), 1)), tolerance=1e-6)
 
 
 def by_newton_to_rounding(objective: Objective, start: Array) -> Optimum:

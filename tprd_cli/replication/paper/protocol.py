@@ -53,9 +53,12 @@ class Experiment:
 
     def run(self, seed: int, split: StandardSplit) -> list[Record]:
         labels = {"experiment": self.name, "outliers": self.outliers, "seed": seed}
-        fits = {model: self.method(split, self._settings(model)) for model in self.models}
-        gpr, records = fits[GPR].prediction, []
-        for (model, nu), (record, own) in fits.items():
+        first, method = self.method(split, self._settings(GPR)), self.method
+        if self.name == "band":  # Only the optimum matters here, and GPR's is a shorter way to it.
+            method = partial(fit_directly, start=first.theta, optimiser=direct.from_nearby)
+        fits = {m: first if m == GPR else method(split, self._settings(m)) for m in self.models}
+        gpr, records = first.prediction, []
+        for (model, nu), (record, own, _) in fits.items():
             if self.name == "theorem":
                 record["mean_gap"] = np.abs(own.mean - gpr.mean).max()
                 record["sd_gap"] = np.abs(own.sd - gpr.sd).max()

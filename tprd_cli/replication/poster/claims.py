@@ -5,8 +5,9 @@ import pandas as pd
 
 from tprd_cli.evaluation.intervals import mean_interval
 from tprd_cli.replication.poster import protocol
-from tprd_cli.replication.study import Claim, Study, Tolerance
+from tprd_cli.replication.study import ANY_NUMBER, Claim, Study, Tolerance
 
+MAPS = [f"{kernel} {model}" for kernel in protocol.KERNELS for model in protocol.MODELS]
 POWERS = {"N": 1, "T": 1, "S": 3}
 TIMING_SLACK = 2.0  # Caches and other processes may slow the larger case by this factor.
 
@@ -85,10 +86,19 @@ def _cost(timings: pd.DataFrame) -> Claim:
     )
 
 
+def _maps_follow_the_field(records: pd.DataFrame) -> bool:
+    cells = records[records["experiment"] == "map"]
+    errors = cells[MAPS].sub(cells["observed"], axis=0).pow(2).mean()
+    return bool((errors < cells["observed"].var(ddof=0) / 2).all())
+
+
 STUDY = Study(
     "poster",
     protocol.DATA,
     protocol.jobs,
     claims,
-    {"nmse": Tolerance(relative=0.05), "mnlp": Tolerance(relative=0.02, absolute=0.02)},
+    {"nmse": Tolerance(relative=0.05), "mnlp": Tolerance(relative=0.02, absolute=0.02)}
+    | {"seconds": ANY_NUMBER}
+    | dict.fromkeys(MAPS, Tolerance(absolute=0.5)),  # degrees
+    {"a map explains less than half of the observed field.": _maps_follow_the_field},
 )

@@ -12,7 +12,7 @@ from tprd_cli.replication.study import Claim, Study, Tolerance
 def findings(records: pd.DataFrame) -> pd.DataFrame:
     """Test MSE over the oracle's on the same split: for each data set, then for "all"."""
     rows = []
-    for experiment, fits in records.groupby("experiment"):
+    for experiment, fits in records.query("experiment != 'shares'").groupby("experiment"):
         mse = fits.pivot(index=["data", "seed"], columns="model", values="mse")
         ratios = mse.div(mse["oracle"], axis=0)
         parts = dict(iter(ratios.groupby("data", sort=False)))
@@ -27,6 +27,12 @@ def findings(records: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def by_share(records: pd.DataFrame) -> pd.DataFrame:
+    """The median test MSE, for each data set, model and share of outliers."""
+    fits = records.query("experiment == 'shares'")
+    return fits.groupby(["data", "model", "outliers"], sort=False)["mse"].median().unstack()
+
+
 def claims(records: pd.DataFrame) -> list[Claim]:
     ratios = {
         experiment: rows.pivot(index="data", columns="model", values="value")
@@ -34,7 +40,7 @@ def claims(records: pd.DataFrame) -> list[Claim]:
     }
     clean, corrupted = ratios["clean"]["robust"], ratios["outliers"]
     overall = corrupted.T["all"]
-    robust = records[records["model"] == "robust"]
+    robust = records.query("model == 'robust' and experiment != 'shares'")
     counts = robust.groupby("experiment")[["rows", "corrupted", "flagged", "caught"]].sum()
     share = (counts["flagged"] / counts["rows"])["clean"]
     precision = (counts["caught"] / counts["flagged"])["outliers"]
@@ -64,8 +70,8 @@ def claims(records: pd.DataFrame) -> list[Claim]:
             "are found.",
         ),
         Claim(
-            "Its 95% intervals cover at least 92% of test rows.",
-            bool(coverage >= 0.92),
+            "Its 95% intervals cover 92% to 98% of test rows.",
+            bool(0.92 <= coverage <= 0.98),
             f"They cover {coverage:.1%}.",
         ),
     ]
@@ -81,5 +87,6 @@ STUDY = Study(
     tuple(name for name in PAPER_SETS if name != "space"),  # 18 training rows show no outlier
     jobs,
     claims,
-    {"mse": Tolerance(relative=0.05), "flagged": Tolerance(absolute=2)},
+    {"mse": Tolerance(relative=0.05), "coverage": Tolerance(absolute=0.035)}
+    | dict.fromkeys(("flagged", "caught"), Tolerance(absolute=2)),
 )
