@@ -92,7 +92,7 @@ def faults(study: Study, records: pd.DataFrame) -> list[str]:
     )
     numbers = alike[list(study.tolerances)]
     is_patchy = (numbers.count().gt(0) & numbers.count().lt(alike.size(), axis=0)).any()
-    is_infinite = np.isinf(records[list(study.tolerances)]).any()
+    is_infinite = records[list(study.tolerances)].abs().eq(np.inf).any()
     names = is_patchy.index[is_patchy | is_infinite]
     return found + [f"{study.name}: some values of {name} are not numbers." for name in names]
 

@@ -109,9 +109,9 @@ class ComparisonReport:
             ["Data set", "Outliers", *header],
             rows,
             f"Test MSE of the standardised target on {splits}. {self._settings()}",
-            f"MSE: the median and the central 95%. Ratio: the MSE of {names[0]} over this model's on "
-            "the same split, as a geometric mean with its 95% interval, marked where that excludes "
-            "one. Wins: the share of splits on which it is the better of the two.",
+            f"MSE: the median and the central 95%. Ratio: the MSE of {names[0]} over this model's "
+            "on the same split, as a geometric mean with its 95% interval, marked where that "
+            "excludes one. Wins: the share of splits on which it is the better of the two.",
             ["", "g", *digits],
         )
 

@@ -1,7 +1,7 @@
 """What every kernel provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,11 +10,11 @@ from tprd_cli.core.arrays import Array, Indices
 
 Hyperparameters = dict[str, float | list[float]]
 
-Factors = Sequence[Array]
+Factors = Iterable[Array]
 """Derivative factors: matrices of K's shape, shared by many ∂K/∂θⱼ.
 
 Each ∂K/∂θⱼ is a sum of elementwise products of a factor with a matrix of rank one, so the
-derivatives need no n×n×p array.
+derivatives need no n×n×p array. They may be lazy, since a prediction never looks at them.
 """
 
 Block = Callable[[slice, slice], tuple[Array, Factors]]

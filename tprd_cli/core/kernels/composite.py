@@ -84,7 +84,7 @@ class Sum(Composite):
         def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             pieces = [part_block(rows, columns) for part_block in blocks]
             total = reduce(np.add, [k for k, _ in pieces])
-            return total, [factor for _, factors in pieces for factor in factors]
+            return total, (factor for _, factors in pieces for factor in factors)
 
         return block
 
@@ -111,13 +111,16 @@ class Product(Composite):
         blocks = [part.blocks(own, A, B) for part, own in self.split(theta)]
 
         def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
-            (total, factors), *rest = (part_block(rows, columns) for part_block in blocks)
-            for k, own in rest:  # The product rule.
-                factors = [*(factor * k for factor in factors), *(total * factor for factor in own)]
-                total = total * k
-            return total, factors
+            pieces = [part_block(rows, columns) for part_block in blocks]
+            return reduce(np.multiply, [k for k, _ in pieces]), _product_rule(pieces)
 
         return block
+
+
+def _product_rule(pieces: list[tuple[Array, Factors]]) -> Factors:
+    for place, (_, factors) in enumerate(pieces):
+        others = reduce(np.multiply, [k for other, (k, _) in enumerate(pieces) if other != place])
+        yield from (factor * others for factor in factors)
 
 
 class OnColumns(Kernel):

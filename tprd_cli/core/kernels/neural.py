@@ -41,11 +41,14 @@ class NeuralNetwork(ScaledKernel):
         products = inner_products(self.directions(theta, A), self.directions(theta, B))
         variance = np.exp(self.ln_variance(theta))
 
+        def factors(k: Array, s: Array) -> Factors:
+            slope = variance / np.sqrt(1 - s * s)
+            yield from (k, slope, slope * s)
+
         def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             s = products(rows, columns).clip(-1 + 1e-15, 1 - 1e-15)
             k = variance * np.arcsin(s)
-            slope = variance / np.sqrt(1 - s * s)
-            return k, (k, slope, slope * s)
+            return k, factors(k, s)
 
         return block
 

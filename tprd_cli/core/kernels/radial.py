@@ -1,6 +1,7 @@
 """Kernels of the distance r = ‖x − x′‖/ℓ."""
 
 from abc import abstractmethod
+from itertools import chain
 
 import numpy as np
 
@@ -42,8 +43,9 @@ class Radial(ScaledKernel):
 
         def block(rows: slice, columns: slice) -> tuple[Array, Factors]:
             s = distances(rows, columns)
-            factors = self.profile(s.clip(0.0, reach, out=s), ln_variance)
-            return factors[0], factors
+            factors = iter(self.profile(s.clip(0.0, reach, out=s), ln_variance))
+            k = next(factors)
+            return k, chain([k], factors)
 
         return block
 
@@ -105,10 +107,10 @@ class Matern12(Radial):
 
     def profile(self, s: Array, ln_variance: float) -> Factors:
         r = np.sqrt(s)
-        k = _decay(r, ln_variance)
+        yield (k := _decay(r, ln_variance))
         s += 1e-13 if s.dtype == float else 1e-8  # k/r, but finite where (z − z′)² cancels it.
         r /= s
-        return k, np.multiply(k, r, out=r)
+        yield np.multiply(k, r, out=r)
 
 
 class Matern32(Radial):

@@ -123,7 +123,7 @@ def _ratios(rows: pd.DataFrame) -> str:
     """A gain counts only if its whole 95% interval lies above one."""
     each = rows[["data", "value", "low", "high"]].to_numpy()
     return (
-        ", ".join("{} {:.2f} [{:.4f}, {:.2f}]".format(d.title(), *rest) for d, *rest in each) + "."
+        ", ".join("{} {:.3f} [{:.4f}, {:.4f}]".format(d.title(), *rest) for d, *rest in each) + "."
     )
 
 

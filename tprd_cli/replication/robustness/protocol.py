@@ -15,7 +15,7 @@ from tprd_cli.evaluation.grid import Job, Record
 from tprd_cli.evaluation.splits import Holdout, Outliers, StandardSplit
 
 SEEDS = range(5000, 5100)  # Apart from those on which the model was tuned.
-MODELS = ("gpr", "tprd", "robust")
+MODELS: tuple[str, ...] = ("gpr", "tprd", "robust")
 SHARES, SHARE_SEEDS = (0, 0.05, 0.1, 0.2, 0.3), SEEDS[:5]
 
 
