@@ -187,6 +187,7 @@ def test_predict_reads_what_suggest_prints(tprd, saved):
         ("", "Choose one of --maximize and --minimize."),
         ("--maximize --range ph=9:5", 'The range of "ph" is empty: 9 is above 5.'),
         ("--maximize --range ph=low:5", "must be LOW:HIGH or one number"),
+        ("--maximize --range ph=4,9", 'must be LOW:HIGH, not "4,9"'),
         ("--maximize --range ph", "--range must be COL=LOW:HIGH"),
         ("--maximize --range Buffer=PBS", '"Buffer" has no level "PBS"; it has "$x$", "HEPES"'),
         ("--maximize --range salt=1:2", '"salt" is not one of the inputs'),

@@ -81,4 +81,5 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(DOCS / "examples", folder, dirs_exist_ok=True)
         (DOCS / "tutorial.md").write_text(STEP.sub(rerun, page("tutorial.md")), encoding="utf-8")
-        shutil.copy("runs.png", DOCS / "examples")
+        for figure in ("runs.png", "effects.png"):
+            shutil.copy(figure, DOCS / "examples")

@@ -1,6 +1,7 @@
 """Error bars, weights, groups, replicates and gaps."""
 
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,9 @@ def test_error_bars_are_scikit_learns_alpha():
     table = measurements(0, 60, scatter=0.2)
     model = tprd_cli.fit(table, "y", error="se", model="gpr", kernel="dse")
     x, y = (table[["x"]] - table.x.mean()) / table.x.std(ddof=0), table.y
-    kernel, alpha = ConstantKernel() * RBF() + WhiteKernel(), (table.se / y.std(ddof=0)) ** 2
+    ell, amplitude, noise = np.exp(list(model.hyperparameters.values()))
+    kernel = ConstantKernel(amplitude**2) * RBF(ell) + WhiteKernel(noise**2)  # It may polish them.
+    alpha = (table.se / y.std(ddof=0)) ** 2
     oracle = GaussianProcessRegressor(kernel, alpha=alpha.to_numpy(), normalize_y=True).fit(x, y)
     assert model.nll == pytest.approx(-oracle.log_marginal_likelihood_value_, abs=0.02)
     np.testing.assert_allclose(model.predict(table).mean, oracle.predict(x), atol=0.01)
@@ -172,3 +175,31 @@ def test_a_role_that_makes_no_sense_gets_one_sentence(tprd, options, message):
     result = tprd("fit", "-", *options.split(), input=text)
     assert result.exit_code
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_wide_error_bars_do_not_move_the_mean():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": (x := rng.uniform(0, 10, 30)), "se": 10.0})
+    model = tprd_cli.fit(table, 5 + np.sin(x) + rng.normal(0, 0.3, 30), error="se")
+    assert model.predict(table).mean == pytest.approx(5, abs=1.2)
+
+
+def test_an_effects_band_allows_for_the_number_of_groups():
+    effects = tprd_cli.fit(subjects(5, 9, 20), "y", group="subject").effects()
+    assert ((effects.lower < np.sin(effects.value)) & (np.sin(effects.value) < effects.upper)).all()
+    assert (effects.upper - effects.lower).min() > 0.6
+
+
+def test_a_linear_kernel_scores_its_replicates_and_can_be_pickled():
+    rng = np.random.default_rng(0)
+    x = np.repeat(rng.normal(size=20), 3)
+    model = tprd_cli.fit(x, x + rng.normal(0, 0.1, 60), kernel="linear")
+    assert model.scores["rmse"] < 0.13
+    assert pickle.loads(pickle.dumps(model)).predict([1.0]).mean == model.predict([1.0]).mean
+
+
+def test_new_groups_have_offsets_of_their_own():
+    model = tprd_cli.fit(subjects(6), "y", group="subject")
+    covariance = model.covariance(pd.DataFrame({"dose": 1.0, "subject": ["a", "a", "b"]}))
+    assert covariance[0, 1] == pytest.approx(covariance[0, 0])
+    assert covariance[0, 2] < covariance[0, 0] / 5

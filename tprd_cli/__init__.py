@@ -8,7 +8,7 @@ from tprd_cli.notes import DataWarning
 if TYPE_CHECKING:
     from tprd_cli.api import fit, load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["DataWarning", "fit", "load"]
 
 

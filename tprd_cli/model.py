@@ -34,7 +34,7 @@ from tprd_cli.stream.checkpoint import Checkpoint
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_JOINT_ROWS = 10_000
+MAX_JOINT_ROWS = 5000
 MAX_DRAWN_CELLS = 10**9
 
 
@@ -90,7 +90,7 @@ class FittedModel(Model):
 
     @property
     def scores(self) -> Record:
-        """The leave-one-out scores that `tprd fit` prints."""
+        """The scores that `tprd fit` prints, for rows or groups that are left out in turn."""
         return self.assessment.scores
 
     def summary(self) -> str:
@@ -228,6 +228,7 @@ class FittedModel(Model):
         prediction = self.predict_table(table, remarks := Remarks())
         remarks.report("Predicted NaN for")
         rows, usable = self.encoding.encode(table, Remarks())
+        rows = self.encoding.with_new_groups_apart(table.take(usable), rows)
         if not len(rows):
             raise InputError("X has no row that can be predicted.")
         return (

@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -62,7 +63,7 @@ def test_a_large_table_switches_solver_and_keeps_its_intervals(model, frequency,
     lower, upper = prediction.interval()
     assert 0.93 <= np.mean((lower < y) & (y < upper)) <= 0.97
     assert np.std(prediction.mean - y) < 1.25 * noise
-    reloaded = fit_from_state(*fit_state(fitted)).predict(X[:5])
+    reloaded = fit_from_state(*fit_state(pickle.loads(pickle.dumps(fitted)))).predict(X[:5])
     np.testing.assert_allclose(
         [reloaded.mean, reloaded.sd], [prediction.mean[:5], prediction.sd[:5]]
     )

@@ -32,6 +32,6 @@ def test_the_usual_fit_and_both_direct_ones_end_at_one_optimum(model):
     )
     fitted, scores = fit_and_score(split, settings)
     for optimiser in (descend, by_newton):
-        record = fit_directly(split, settings, optimiser).record
+        record = fit_directly(split, settings, optimiser=optimiser).record
         assert record["nll"] == pytest.approx(fitted.leader.nll, abs=0.05)
         assert record["mse"] == pytest.approx(scores["mse"], rel=0.02)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 
 import numpy as np
@@ -29,8 +29,8 @@ RADII = (0.2, 0.08, 0.03, 0.01)  # of a range
 BEST_ROWS, SEEN_ROWS = 5, 2000
 POOL = 2000  # of a long list of candidates, those that compete for the batch
 
-Choose = Callable[[Array], tuple[Indices, Array]]
-"""From settings to the places of those to run, and to the merit of each."""
+Choose = Callable[[Array, int], tuple[Indices, Array]]
+"""From settings and a count to the places of those to run, and to the merit of each."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Campaign:
     seed: int = 0
 
     def optimum(self) -> Table:
-        def choose(X: Array) -> tuple[Indices, Array]:
+        def choose(X: Array, count: int) -> tuple[Indices, Array]:
             merits = self.sign * self.fit.predict(X).mean
             return np.array([merits.argmax()]), merits
 
@@ -57,7 +57,7 @@ class Campaign:
                 f"The count must be a whole number from 1 to {MAX_COUNT}, not {count}."
             )
         joint, incumbent = with_joint(self.fit), self._X(self._best_rows[:1])
-        runs = self._chosen(lambda X: best_batch(joint, incumbent, X, self.sign, count), count)
+        runs = self._chosen(partial(best_batch, joint, incumbent, self.sign), count)
         if len(runs) < count:
             note(f"Found only {counted(len(runs), 'distinct setting')} to choose from.")
         return runs
@@ -65,7 +65,7 @@ class Campaign:
     def _chosen(self, choose: Choose, count: int = 1) -> Table:
         with one_thread():
             if self.candidates is not None:
-                return self._picked(self.candidates, choose)
+                return self._picked(self.candidates, choose, count)
             shares = self._searched(choose, count)
         pairs = zip(self._space, shares.T, strict=True)
         cells = {r.factor.column.name: r.factor.cells(r.values(own)) for r, own in pairs}
@@ -83,18 +83,18 @@ class Campaign:
             shares = np.vstack([shares, centres, near]).clip(0, 1)
             X = self._X(shares)
             distinct = distinct_rows(X)[0]
-            chosen, merits = choose(X[distinct])
+            chosen, merits = choose(X[distinct], count)
             centres, shares = shares[distinct[chosen]], shares[distinct[np.argsort(-merits)[:10]]]
         return centres
 
-    def _picked(self, table: Table, choose: Choose) -> Table:
+    def _picked(self, table: Table, choose: Choose, count: int) -> Table:
         rows, X = self._allowed
         chunks = np.array_split(np.arange(len(X)), len(X) // POOL + 1)
         pool = chunks[0]
         if chunks[1:]:
-            merits = np.concatenate([choose(X[chunk])[1] for chunk in chunks])
+            merits = np.concatenate([choose(X[chunk], 1)[1] for chunk in chunks])
             pool = np.argsort(-merits, kind="stable")[:POOL]
-        return table.take(rows[pool[choose(X[pool])[0]]])
+        return table.take(rows[pool[choose(X[pool], count)[0]]])
 
     @cached_property
     def _allowed(self) -> tuple[Indices, Array]:

@@ -150,7 +150,10 @@ def compare(
         note("Used the approximate solver.")
     if unconverged := sum(row["unconverged"] for row in ranked):
         note(f"{unconverged} of {sum(row['splits'] for row in ranked)} fits did not converge.")
-    common = {"test-fraction": holdouts[0].test_fraction, "optimizer": choices[0].optimizer}
+    common = {
+        "test-fraction": comparisons[0].holdout.test_fraction,
+        "optimizer": choices[0].optimizer,
+    }
     report = ComparisonReport(
         ranked, common | {"solver": choices[0].solver} | roles.given, forecast
     )

@@ -1,6 +1,7 @@
 """`tprd suggest`."""
 
 import csv
+import re
 from dataclasses import replace
 
 import click
@@ -15,6 +16,7 @@ from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import SettingError
 from tprd_cli.notes import note
 from tprd_cli.reading.cells import quoted
+from tprd_cli.reading.dates import is_date
 from tprd_cli.report.campaign import optimum_sentence
 from tprd_cli.report.predictions import prediction_csv
 
@@ -75,16 +77,22 @@ def suggest(
     with options.progress("Searching"):
         best, runs = campaign.optimum(), campaign.next_runs(count)
     note(optimum_sentence(best, encoding, model.predict_table(best, Remarks()), level))
-    options.write(prediction_csv(runs, model.predict_table(runs, Remarks()), level, header=True))
+    prediction = model.predict_table(runs, remarks := Remarks())
+    options.write(prediction_csv(runs, prediction, level, header=True))
+    remarks.report_beyond()
 
 
 def _range(text: str, encoding: Encoding) -> tuple[str, list[str]]:
     name, equals, values = text.rpartition("=")
     if not equals:
         raise SettingError(f"--range must be COL=LOW:HIGH, not {quoted(text)}.")
-    if encoding.inputs[encoding.number_of(name) - 1].has_labels:
+    column = encoding.inputs[encoding.number_of(name) - 1]
+    if column.has_labels:
         return name, next(csv.reader([values], skipinitialspace=True), [])
+    if re.fullmatch(r"[-+\d. ]+(,[-+\d. ]+)+", values):  # It could be a list or a decimal comma.
+        raise SettingError(f"The range of {quoted(name)} must be LOW:HIGH, not {quoted(values)}.")
     # A time of day has colons of its own, so the one in the middle parts the two ends.
-    parts = values.split(":")
-    half = len(parts) // 2
-    return name, [values] if len(parts) % 2 else [":".join(parts[:half]), ":".join(parts[half:])]
+    parts, half = values.split(":"), values.count(":") // 2 + 1
+    if len(parts) % 2 or (column.kind == "date" and is_date(values)):
+        return name, [values]
+    return name, [":".join(parts[:half]), ":".join(parts[half:])]

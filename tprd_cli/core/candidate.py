@@ -1,6 +1,6 @@
 """One fitted process, with the units that it works in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,10 @@ class Candidate:
     theta: Array
     errors: ErrorModel
     nll: float
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out the posterior, which is large, and is made again when needed."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def process(self) -> Process:
@@ -100,7 +104,7 @@ class Candidate:
         if isinstance(posterior := self.distinct_posterior, Joint):
             return posterior
         raise InputError(
-            "This large table's model predicts each row from its own neighbours, so it has no "
+            "The approximate solver predicts each row here from its own neighbours, so it has no "
             "joint distribution; fit it with the exact solver, or fit fewer rows."
         )
 

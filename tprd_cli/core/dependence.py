@@ -33,6 +33,9 @@ class Dependence:
 
     def effect(self, columns: Mask, values: Array, places: Array) -> tuple[Array, Array]:
         """The mean and its sd. `places` gives each row's own place among the `values`."""
+        if columns.all():  # There is nothing to average over.
+            prediction = self.fit.predict(values)
+            return prediction.mean, prediction.curve_sd
         weights, rows = self.fit.mixture.weights, self._rows(BACKGROUND)
         found = [
             self._moved(candidate, given, columns, values) for candidate, given in self._givens
@@ -45,7 +48,7 @@ class Dependence:
             for candidate, (_, gains) in zip(self._joint.mixture.candidates, found, strict=True)
         ]
         sd = np.hypot.reduce(np.sqrt(weights)[:, None] * np.hypot(sds, own - mean))
-        if len(rows) == self.fit.leader.kept.sum() or columns.all():
+        if len(rows) == self.fit.leader.kept.sum():
             return mean, sd
         # What the other inputs add to a row is known for many more rows: a control variate.
         every, of_rows = self._rows(OVERALL), np.arange(len(values))
@@ -82,9 +85,15 @@ class Dependence:
         count = min(count, len(kept))
         return kept[((np.arange(count) + 0.5) * len(kept) / count).astype(np.intp)]
 
+    def _X(self, count: int) -> Array:
+        """Each row moves to a new group of its own, so that effects are the whole population's."""
+        X = self.fit.X[self._rows(count)]
+        X[:, self.fit.task.columns.stop :] = np.linspace(0.4, 0.6, len(X))[:, None]
+        return X
+
     @cached_property
     def _background(self) -> Array:
-        return self.fit.X[self._rows(BACKGROUND if self.fit.input_of.any() else 1)]
+        return self._X(BACKGROUND)
 
     @cached_property
     def _own(self) -> Array:
@@ -92,7 +101,7 @@ class Dependence:
 
     @cached_property
     def _overall(self) -> Array:
-        return self.fit.predict(self.fit.X[self._rows(OVERALL)]).mean
+        return self.fit.predict(self._X(OVERALL)).mean
 
     @cached_property
     def _joint(self) -> Fit:

@@ -131,10 +131,10 @@ class Fit:
     @cached_property
     def leave_one_out(self) -> Prediction:
         """Each of the caller's rows, as predicted from the others."""
-        return self.left_out.take(self.places)
+        return self.leave_one_out_sorted.take(self.places)
 
     @cached_property
-    def left_out(self) -> Prediction:
+    def leave_one_out_sorted(self) -> Prediction:
         """The same for the task's rows."""
         return self.mixed(lambda candidate: candidate.leave_one_out(self.task))
 

@@ -12,11 +12,11 @@ import scipy.linalg
 
 from tprd_cli.core.arrays import Array, Indices, Mask
 
-DRAWS = 16
-SAMPLE = 2000  # rows
-WINDOWS = 64
-SWEEPS = 4
-FEWEST_DONORS, SMALLEST_SHARE = 5, 0.05
+DRAWS = 16  # Each costs a prediction; as even quantiles, so many give the variance within 10%.
+SAMPLE = 2000  # rows that may be donors
+WINDOWS = 64  # of donors, along each input's score
+SWEEPS = 4  # over the inputs, so that gaps in one row inform each other
+FEWEST_DONORS, SMALLEST_SHARE = 5, 0.05  # in a window
 CHUNK_CELLS = 2**16
 
 

@@ -12,7 +12,7 @@ NEAR = 0.1  # of each input's sd; runs so near each other come last in a batch
 
 
 def best_batch(
-    fit: Fit, incumbent: Array, X: Array, sign: float, count: int
+    fit: Fit, incumbent: Array, sign: float, X: Array, count: int
 ) -> tuple[Indices, Array]:
     """The rows of X to run, and each row's expected improvement as the first of them.
 
@@ -23,17 +23,17 @@ def best_batch(
         _Lead(candidate, np.vstack([incumbent, X]), sign) for candidate in fit.mixture.candidates
     ]
     chosen: list[int] = []
-    standard = leads[0].X[1:]
+    standard, crowding = leads[0].X[1:], np.ones(len(X))
     for place in range(min(count, len(X))):
         gains = np.average([lead.expected_improvement() for lead in leads], 0, fit.mixture.weights)[
             1:
         ]
         if not place:
-            first = gains.copy()
-        for row in chosen:
-            gains[(np.abs(standard - standard[row]) < NEAR).all(axis=1)] *= 1e-6
-        gains[chosen] = -np.inf
-        chosen.append(int(gains.argmax()))
+            first = gains
+        chosen.append(int(np.where(crowding > 0, gains * crowding, -1).argmax()))
+        is_near = (np.abs(standard - standard[chosen[-1]]) < NEAR).all(axis=1)
+        crowding[is_near] = crowding[is_near].clip(max=1e-6)
+        crowding[chosen[-1]] = 0
         for lead in leads if place + 1 < count else ():
             lead.believe(chosen[-1] + 1)
     return np.array(chosen), first
@@ -69,6 +69,9 @@ class _Lead:
         self.unknown = variance + self.process.noise_variance(self.X)
         self.with_first = self._covariances(0)[1]
         self.variance = variance - 2 * self.with_first + self.with_first[0]
+        # The incumbent differs from itself by nothing, yet under noise another run of it is of
+        # some use: more than that of a setting which is clearly worse.
+        self.variance[(X[0] == X).all(axis=1)] = variance[0] / 100
         self.believed, self.novelty = np.zeros((0, len(X))), np.ones(len(X))
 
     def expected_improvement(self) -> Array:

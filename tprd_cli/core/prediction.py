@@ -16,6 +16,7 @@ from tprd_cli.errors import SettingError
 
 UNBOUNDED = (-np.inf, np.inf)
 CHUNK_ROWS = 1024
+FARTHEST_NODE = 15.0  # scales; a Gaussian's nodes all lie within it
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,12 @@ class Component:
         centre = self.units.inverse(self.location)
         if self.is_linear:
             return centre, self.units.spread * scale * self.errors.sd
+        # The far tails of a t, once they are exponentiated, would be all that the moments show.
+        nodes = self.errors.nodes.clip(-FARTHEST_NODE, FARTHEST_NODE)[:, None]
         moments = np.empty((2, len(centre)))
         for start in range(0, len(centre), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
-            values = self.units.inverse(
-                self.location[rows] + scale[rows] * self.errors.nodes[:, None]
-            )
+            values = self.units.inverse(self.location[rows] + scale[rows] * nodes)
             mean = centre[rows] + WEIGHTS @ (values - centre[rows])
             size = values[-1] - values[0] + np.finfo(float).tiny  # Squares must not overflow.
             moments[:, rows] = mean, size * np.sqrt(WEIGHTS @ ((values - mean) / size) ** 2)

@@ -109,11 +109,14 @@ class Problem:
         return Independent(parts)
 
     def posterior(self, theta: Array) -> Posterior:
-        process = self.covariance.at(theta)
+        process, rows = self.covariance.at(theta), self.distinct
+        posterior: Posterior
         if self.is_low_rank:
-            return LowRankPosterior(lambda X: (process.coordinates(X), 0.0), process, self.rows)
-        make = DensePosterior if self.is_exact else self.predictor.posterior
-        posterior = make(process, self.distinct)
+            posterior = LowRankPosterior(lambda X: (process.coordinates(X), 0.0), process, rows)
+        elif self.is_exact:
+            posterior = DensePosterior(process, rows)
+        else:
+            posterior = self.predictor.posterior(process, rows)
         return (
             RepeatsPosterior(posterior, self.repeats, process) if self.repeats.count else posterior
         )

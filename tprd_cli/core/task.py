@@ -35,8 +35,8 @@ class Task:
 
     @cached_property
     def is_continuous(self) -> bool:
-        """Whether no one value of the target holds more than half of the rows."""
-        return bool(2 * np.count_nonzero(self.y == np.median(self.y)) <= len(self.y))
+        """Whether no one value of the target holds half of the rows."""
+        return bool(2 * np.unique_counts(self.y).counts.max() < len(self.y))
 
     @cached_property
     def inputs(self) -> int:

@@ -80,7 +80,7 @@ class Column:
 
     def extended(self, table: Table, column: int) -> "Column":
         """With the labels of this table among its levels."""
-        if self.kind != "category":
+        if not self.has_labels:
             return self
         labels = self.labels(table, table.columns[column].tolist()).values()
         return replace(self, levels=tuple(dict.fromkeys([*self.levels, *labels])))

@@ -96,6 +96,17 @@ class Encoding:
             values = np.c_[values, np.nan_to_num(places, nan=len(group.levels))]
         return self.expand(values if usable.all() else values[usable]), usable
 
+    def with_new_groups_apart(self, table: Table, X: Floats) -> Floats:
+        """`encode` gives all new groups one code, but their offsets are independent."""
+        group = self.inputs[-1]
+        if not self.is_grouped or (position := self._find(table, group.name)) is None:
+            return X
+        table, known = table.marking(self.missing), len(group.levels)
+        places = group.extended(table, position).read(table, position)
+        X = X.copy()
+        X[places >= known, -1] += 1 + places[places >= known]
+        return X
+
     def error_bars(self, table: Table) -> Floats | None:
         """None unless the model and the table both have them."""
         position = None if self.error is None else self._find(table, self.error)

@@ -91,7 +91,10 @@ def prepare(
         left_out += [_left_out(column.name, "is constant") for column in constant]
         inputs, values = [c for c in inputs if c not in constant], values[:, varies]
     if len(inputs) <= (roles.group is not None):
-        raise InputError(" ".join([f"{table.origin.name} has no input to learn from.", *left_out]))
+        but = " but the group, which only adds offsets" * len(inputs)
+        raise InputError(
+            " ".join([f"{table.origin.name} has no input to learn from{but}.", *left_out])
+        )
     note(*left_out)
     if not stream:
         remarks.report()

@@ -71,7 +71,11 @@ class Assessment:
 
     @cached_property
     def _held_out(self) -> Prediction:
-        return self.fit.left_out if self._labels is None else held_out(self.fit, self._labels)
+        return (
+            self.fit.leave_one_out_sorted
+            if self._labels is None
+            else held_out(self.fit, self._labels)
+        )
 
     @cached_property
     def outlier_probability(self) -> Array:

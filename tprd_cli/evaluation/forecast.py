@@ -41,11 +41,12 @@ def backtest(fit: Fit) -> Backtest | None:
     # Each combination of categories is a series of its own, if it has a past.
     labels = X[:, ~is_number(fit.input_of)]
     series, naive = np.unique(labels, axis=0, return_inverse=True)[1].ravel(), np.empty((2, len(y)))
-    for own in (series == each for each in np.unique(series[later])):
-        known = (
-            past & own if np.ptp(times[past & own] if (past & own).any() else 0) > season else past
-        )
-        naive[:, later & own] = _naive(times[known], y[known], times[later & own], season)
+    order = np.argsort(series, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(series[order])) + 1):
+        known, new = rows[past[rows]], rows[later[rows]]
+        if len(new):
+            known = known if len(known) and np.ptp(times[known]) > season else np.flatnonzero(past)
+            naive[:, new] = _naive(times[known], y[known], times[new], season)
     return Backtest(
         y[later],
         earlier.predict(X[later], fit.task.uncertainty[fit.places[later]]),

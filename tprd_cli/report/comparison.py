@@ -85,7 +85,7 @@ class ComparisonReport:
             header += [
                 f"{name} {score}" for name in names[1:] for score in ("MSE", "ratio", "wins")
             ]
-            digits = [".3f", *[".3f", ".3f", ".0%"] * len(names[1:])]
+            digits = ["#.3g", *["#.3g", ".3f", ".0%"] * len(names[1:])]
             rows = [
                 [
                     first["data"],
@@ -96,7 +96,7 @@ class ComparisonReport:
                 for first, *rest in rankings
             ]
         else:
-            header, digits = ["Model", "MSE", "Ratio", "Wins"], ["", ".3f", ".3f", ".0%"]
+            header, digits = ["Model", "MSE", "Ratio", "Wins"], ["", "#.3g", ".3f", ".0%"]
             rows = [
                 [row["data"], row["outliers"], name, *scores(row)]
                 for ranking in rankings

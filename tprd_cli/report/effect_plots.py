@@ -90,7 +90,7 @@ def label_axis(axes: Any, which: str, factor: Factor, values: Array) -> None:
     if factor.column.has_labels:
         ticks = values[:: len(values) // MOST_TICKS + 1]
         labels = [short(label, 14) for label in factor.cells(ticks)]
-        axis.set_ticks(ticks, labels, rotation=90 * (sum(map(len, labels)) > 30))
+        axis.set_ticks(ticks, labels, rotation=90 * (len(labels) * max(map(len, labels)) > 32))
     elif factor.column.kind == "date":
         axis.axis_date()  # Matplotlib, too, counts days from 1970.
     elif len(values) <= 2:

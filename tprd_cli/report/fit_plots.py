@@ -115,13 +115,15 @@ def _grid(axes: Any, fit: Fit, levels: Array) -> Array:
     """Where to draw a curve. A series goes on into the future, behind a dotted line."""
     low, high, span = levels[0], levels[-1], np.ptp(levels)
     is_series = bool(fit.timeline or fit.seasons)
-    start, end = (low, high + _AHEAD * span) if is_series else (low - span / 30, high + span / 30)
-    grid = np.linspace(start, end, int(np.clip(24 * _cycles(fit), 600, 4 * _MOST_POINTS)))
+    if not is_series:  # Evenly in the values, and evenly in their ranks, for those that crowd.
+        shares = np.linspace(0, 1, 300)
+        return np.union1d(low + span * shares, np.quantile(levels, shares))
+    end = high + _AHEAD * span
+    grid = np.linspace(low, end, int(np.clip(24 * _cycles(fit), 600, 4 * _MOST_POINTS)))
     if fit.seasons and is_regular(levels) and len(levels) <= len(grid):
         # Even steps go on as they are, since they say nothing of a season between them.
         grid = np.append(levels, np.arange(high, end, spacing(levels))[1:])
-    if is_series:
-        axes.axvline(high, color=GREY, lw=0.8, ls=":")
+    axes.axvline(high, color=GREY, lw=0.8, ls=":")
     return grid
 
 

@@ -26,7 +26,7 @@ class IndexedPrediction(Prediction):
         return cls(prediction.components, prediction.weights, prediction.bounds, index)
 
     def take(self, rows: Indices) -> Self:
-        return replace(super().take(rows), index=None if self.index is None else self.index[rows])
+        return replace(super().take(rows), index=None)
 
     def to_frame(self, level: float = 0.95) -> pd.DataFrame:
         """With the columns that `tprd predict` adds."""

@@ -42,7 +42,7 @@ def fit_notes(fit: Fit) -> Iterator[str]:
     if fit.is_constant:
         yield f"The target is constant, so every prediction is {leader.target.centre:g}."
     elif not fit.has_signal and fit.has_enough_rows:
-        yield "No signal: the inputs explain the target no better than chance would."
+        yield "No signal: the model explains the target no better than it might by chance."
     elif not fit.has_signal:
         yield f"Too few rows to tell: among {rows:,}, chance could explain the target as well."
 

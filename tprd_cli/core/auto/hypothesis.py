@@ -106,7 +106,7 @@ class Hypothesis:
             task.settings.solver,
         )
         if solver == "exact" and predictor.rows < task.distinct:
-            solver = "auto"  # So many exact fits of a large table would take hours; the last is.
+            solver = "auto"  # Only the final fit is exact: all of them would take hours.
         return Problem(
             Covariance(kernel), rows, choose_solver(kernel, task.distinct, solver), predictor
         )

@@ -41,7 +41,7 @@ def learn_auto(task: Task) -> Mixture:
     settings, kept = task.settings, ~is_gross(task.y)
     if np.ptp(task.y[kept]) == 0 or kept.sum() < 3:  # There is nothing to choose by.
         return _plain(task, kept)
-    # It refuses at once what is too large.
+    # Called only to raise, before any work, if the table is too large for the user's solver.
     choose_solver(make_kernel(settings.kernel_name, task.input_of), task.distinct, settings.solver)
     steps, on_step, is_auto = count(), task.on_step, settings.model == "auto"
     task = replace(task, on_step=lambda: (next(steps), on_step and on_step()))

@@ -1,5 +1,7 @@
 """The transforms that are worth trying on a target and on inputs."""
 
+import math
+
 import numpy as np
 
 from tprd_cli.core.arrays import Array, Indices, number_columns
@@ -21,7 +23,17 @@ KNOTS = 12  # of a map to ranks
 LOG_ABOVE, RANKS_ABOVE = 0.02, 0.1  # unevenness
 
 
-def target_transforms(y: Array) -> list[Transform]:
+def target_transforms(y: Array, error: Array) -> list[Transform]:
+    """Error bars pass through a curve only where it is nearly straight across them."""
+
+    def is_straight(transform: Transform) -> bool:
+        bends = [transform.ln_slope(y + sign * error) - transform.ln_slope(y) for sign in (1, -1)]
+        return not (np.abs(bends) > math.log(2)).any()
+
+    return list(filter(is_straight, _curves(y)))
+
+
+def _curves(y: Array) -> list[Transform]:
     values, counts = np.unique(y, return_counts=True)
     if values[0] < 0 or len(values) < 3 or counts.max() > max(LARGEST_TIE * len(y), 2):
         return [Identity()]

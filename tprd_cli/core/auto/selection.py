@@ -55,7 +55,8 @@ def _restarts(h: Hypothesis) -> Sequence[Restart]:
 def _transformed(h: Hypothesis, all_inputs: list[InputUnits], known: Known) -> list[Hypothesis]:
     """With each pair of transforms that looks promising at a glance, the best first."""
     is_auto = h.task.settings.model == "auto"
-    transforms = target_transforms(h.task.y[h.kept]) if is_auto else [Identity()]
+    y, error = h.task.y[h.kept], h.task.uncertainty.error[h.kept]
+    transforms = target_transforms(y, error) if is_auto else [Identity()]
     by_inputs = [[replace(h, inputs=i, transform=t) for t in transforms] for i in all_inputs]
     options = [option for alike in by_inputs for option in alike]
     if len(options) == 1:

@@ -22,7 +22,9 @@ PROBE, SCATTERED = (
     Stage(1.0, 1, 2500, is_scattered=True),
 )
 WORTHWHILE = 0.005  # A costlier predictor must take this share off the RMSE.
-CLOSE = 0.05
+CLOSE = 0.05  # Kernels whose RMSEs on a few rows are this close both get more rows.
+ROOM = 0.04  # of the noise's variance; without this much in the curve, the RMSE cannot fall by 2%
+HALF_AS_MANY = 1.15  # times the RMSE: about what halving the rows costs a smooth curve
 PROMISING = 1.3  # times the best RMSE; a predictor that does this well may gain from more effort
 TREND_POINTS = 32  # beside one for each column
 KEPT_FEATURES = 25_000_000
@@ -78,7 +80,9 @@ def cheap_predictor(searches: Sequence[Search], estimates: Sequence[Estimate]) -
     # Blocks of neighbours may then have misjudged the hyperparameters.
     search = searches[best.place]
     gain = search.loss_at(PROBE, best.estimate.theta) - search.loss_at(PROBE, probe.estimate.theta)
-    if not contest.has_room(best) and gain < len(probe.estimate.theta) + 3:  # as by chance
+    if (
+        not contest.has_room(best) and gain < len(probe.estimate.theta) + 3
+    ):  # Chance gains up to that.
         return best
     probes = [
         probe if c.place == best.place else refitted(c.place, c.estimate, PROBE) for c in ladder
@@ -102,7 +106,7 @@ def costly_predictor(rows: Rows, cheap: Choice) -> Predictor:
         return cheap.predictor
     if len(rows) <= EXACT_ROWS:  # If half of the rows come close, all of them will win.
         half = cheap._replace(predictor=Predictor(rows=len(rows) // 2))
-        is_close = contest.error(half) <= (1 + 3 * CLOSE) * contest.error(cheap)
+        is_close = contest.error(half) <= HALF_AS_MANY * contest.error(cheap)
         return Predictor(rows=len(rows)) if is_close else cheap.predictor
     affordable = int(math.sqrt(WORK / len(rows)))
     ladder = (
@@ -128,7 +132,7 @@ class _Contest:
     def has_room(self, choice: Choice) -> bool:
         """Whether it is unsure of the curve, by enough to show beside the noise."""
         noise = float(self.scored.noise(choice.process).mean())
-        return self._scores(choice)[1] > 8 * WORTHWHILE * noise
+        return self._scores(choice)[1] > ROOM * noise
 
     def _scores(self, choice: Choice) -> tuple[float, float]:
         """The RMSE, and the curve's mean variance."""

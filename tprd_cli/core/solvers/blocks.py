@@ -17,7 +17,7 @@ def blocks(coordinates: Array, count: int, size: int, rng: np.random.Generator) 
     reaches: list[float] = []
     for place in range(count):
         free = np.flatnonzero(np.isfinite(norms))
-        if 0 < place == count - 1 and np.median(reaches) < 0.5:
+        if 0 < place == count - 1 and np.median(reaches) < 0.5:  # in squared length-scales
             block = rng.choice(free, size, replace=False)
         else:
             centre = coordinates[rng.choice(free)]

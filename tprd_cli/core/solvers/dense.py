@@ -118,15 +118,9 @@ class DensePosterior:
             yield chunk, block(slice(None), chunk)[0]
 
     def leave_one_out(self, which: Indices | slice = ALL) -> Conditional:
-        alpha, quad, whitener = self.alpha, self.quad, self.whitener
-        precision = np.vecdot(whitener.T, whitener.T)
-        if not self.process.kernel.is_stationary:
-            # The origin is the mean of all rows, so it has seen the row that is left out. An
-            # unknown offset takes that knowledge away (Dubrule 1983).
-            ones, y = whitener.sum(axis=1), whitener @ self.rows.y
-            ones /= np.linalg.norm(ones)
-            along = ones @ whitener
-            alpha, quad = alpha - along * (ones @ y), quad - (ones @ y) ** 2
+        alpha, quad, precision = self.alpha, self.quad, np.vecdot(self.whitener.T, self.whitener.T)
+        if not self.process.kernel.is_stationary:  # Its origin has seen the row.
+            alpha, quad, along = self._with_unknown_offset()
             precision = np.maximum(precision - along**2, 1e-15 * precision)
         noise = self.rows.noise(self.process)
         return left_out(
@@ -136,10 +130,7 @@ class DensePosterior:
     def held_out(self, labels: Indices) -> Conditional:
         """Each row, given those with other labels: Eq. 5.12 by blocks, with an unknown offset."""
         y, noise = self.rows.y, self.rows.noise(self.process)
-        ones, whitened = self.whitener.sum(axis=1), self.whitener @ y
-        ones /= np.linalg.norm(ones)
-        along = ones @ self.whitener
-        alpha, total = self.alpha - along * (ones @ whitened), self.quad - (ones @ whitened) ** 2
+        alpha, total, along = self._with_unknown_offset()
         error, variance, quad = np.empty((3, len(y)))
         order, counts = np.argsort(labels, kind="stable"), np.unique_counts(labels).counts
         for rows in np.split(order, np.cumsum(counts)[:-1]):
@@ -151,3 +142,13 @@ class DensePosterior:
             variance[rows], quad[rows] = covariance.diagonal(), total - error[rows] @ alpha[rows]
         n = len(y) - round(len(y) / len(counts))
         return Conditional(y - error, np.maximum(variance - noise, 0.0), quad.clip(0), n)
+
+    def _with_unknown_offset(self) -> tuple[Array, float, Array]:
+        """α, q, and the vector whose outer product Σ⁻¹ loses (Dubrule 1983).
+
+        Rows are centred on their mean, which has seen those that are left out. This forgets it.
+        """
+        ones = self.whitener.sum(axis=1)
+        along = ones @ self.whitener / np.linalg.norm(ones)
+        offset = float(along @ self.rows.y)
+        return self.alpha - along * offset, self.quad - offset**2, along

@@ -66,6 +66,7 @@ class Repeats:
 
     def is_local(self, given: Conditional) -> bool:
         """Whether q is a neighbourhood's, to which the whole table's scatter must not be added."""
+        # A fold or a subset has over a third of the rows, and a neighbourhood far fewer.
         return 3 * given.n < len(self.merged) - 1
 
     def spread(self, given: Conditional, process: Process) -> Conditional:

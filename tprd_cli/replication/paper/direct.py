@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tprd_cli.core.arrays import Array
-from tprd_cli.core.covariance import Covariance
+from tprd_cli.core.covariance import Covariance, Process
 from tprd_cli.core.kernels import make_kernel
 from tprd_cli.core.likelihoods import ProfileNu, likelihood_of
 from tprd_cli.core.prediction import Prediction
@@ -49,14 +49,26 @@ def fit_directly(
     prediction = Prediction(
         [likelihood.predictive(given, process.noise_variance(split.X_test), split.X_test)]
     )
+    return recorded(split, process, prediction, point.theta, point.value, steps, converged)
+
+
+def recorded(
+    split: StandardSplit,
+    process: Process,
+    prediction: Prediction,
+    theta: Array,
+    nll: float,
+    steps: int,
+    converged: bool,
+) -> DirectFit:
     record = {
         **process.hyperparameters,
         "mse": np.mean((prediction.mean - split.y_test) ** 2),
-        "nll": point.value,
+        "nll": nll,
         "iterations": steps,
         "converged": int(converged),
     }
-    return DirectFit(record, prediction, point.theta)
+    return DirectFit(record, prediction, theta)
 
 
 def by_newton(objective: Objective, start: Array, tolerance: float = 1e-6) -> Optimum:

@@ -6,8 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from tprd_cli.core.fitting import fit
 from tprd_cli.core.search.optimizers import descend
 from tprd_cli.core.settings import Settings
+from tprd_cli.core.units import TargetUnits
 from tprd_cli.datasets.loading import load_arrays
 from tprd_cli.evaluation.grid import Job, Record
 from tprd_cli.evaluation.splits import Holdout, Outliers, StandardSplit
@@ -20,6 +22,14 @@ Method = Callable[[StandardSplit, Settings], DirectFit]
 _by_descent = partial(fit_directly, optimiser=descend)
 _by_newton = partial(fit_directly, optimiser=direct.by_newton)
 _to_rounding = partial(fit_directly, optimiser=direct.by_newton_to_rounding)
+
+
+def _as_usual(split: StandardSplit, settings: Settings) -> DirectFit:
+    """As `tprd compare` fits. The se kernel has no free amplitude, so Theorem 2 plays no part."""
+    fitted = fit(split.X, split.y, settings, target=TargetUnits())
+    leader, mixture, prediction = fitted.leader, fitted.mixture, fitted.predict(split.X_test)
+    optimum = leader.nll, mixture.iterations, mixture.converged
+    return direct.recorded(split, leader.process, prediction, leader.theta, *optimum)
 
 
 def _nu_learned(split: StandardSplit, settings: Settings) -> DirectFit:
@@ -54,7 +64,7 @@ class Experiment:
     def run(self, seed: int, split: StandardSplit) -> list[Record]:
         labels = {"experiment": self.name, "outliers": self.outliers, "seed": seed}
         first, method = self.method(split, self._settings(GPR)), self.method
-        if self.name == "band":  # Only the optimum matters here, and GPR's is a shorter way to it.
+        if method is _by_newton:  # Only the optimum matters, and GPR's is a shorter way to it.
             method = partial(fit_directly, start=first.theta, optimiser=direct.from_nearby)
         fits = {m: first if m == GPR else method(split, self._settings(m)) for m in self.models}
         gpr, records = first.prediction, []
@@ -81,7 +91,7 @@ def experiments(data: str) -> Iterator[Experiment]:
     if tables:  # Theorem 1 says something new only where Theorem 2 does not apply.
         yield Experiment("theorem", 3, _to_rounding, "se", [GPR, ("tprd", 1e9)])
     for outliers in [share for name, share in TABLE_7 if name == data]:
-        yield Experiment("band", 100, _by_newton, "se", [GPR, TPRD], outliers)
+        yield Experiment("band", 100, _as_usual, "se", [GPR, TPRD], outliers)
         if outliers:
             for name, method in READINGS.items():
                 yield Experiment(name, 20, method, "se", [GPR, TPRD], outliers)

@@ -1,5 +1,7 @@
 """What the robustness study finds, and our claims about it."""
 
+from statistics import geometric_mean
+
 import numpy as np
 import pandas as pd
 
@@ -28,9 +30,11 @@ def findings(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_share(records: pd.DataFrame) -> pd.DataFrame:
-    """The median test MSE, for each data set, model and share of outliers."""
+    """The geometric mean of the test MSE, for each data set, model and share of outliers."""
     fits = records.query("experiment == 'shares'")
-    return fits.groupby(["data", "model", "outliers"], sort=False)["mse"].median().unstack()
+    return (
+        fits.groupby(["data", "model", "outliers"], sort=False)["mse"].agg(geometric_mean).unstack()
+    )
 
 
 def claims(records: pd.DataFrame) -> list[Claim]:

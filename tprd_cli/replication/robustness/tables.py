@@ -82,7 +82,8 @@ def _shares(shares: pd.DataFrame) -> ResultTable:
         ["Data set", "Model", *(f"{share:.0%}" for share in shares.columns.to_numpy())],
         rows,
         "Ours, not the paper's. Test MSE by the share of training targets moved by ±3 sd.",
-        f"Medians of {len(SHARE_SEEDS)} splits. All but auto have the matern52-ard kernel.",
+        f"Geometric means of {len(SHARE_SEEDS)} splits. All but auto have the matern52-ard "
+        "kernel. The target is standardised, so auto cannot transform it.",
         ".4f",
     )
 
@@ -96,6 +97,6 @@ def _shares_figure(shares: pd.DataFrame) -> bytes:
                 axes.plot(percent, mse, style, color=colour, label=label, ms=4)
             axes.set(title=data_label(data), xticks=percent, ylim=(0, None))
         figure.supxlabel("Training targets moved by ±3 sd (%)", size=9)
-        figure.supylabel(f"Test MSE, median of {len(SHARE_SEEDS)} splits", size=9)
+        figure.supylabel(f"Test MSE, geometric mean of {len(SHARE_SEEDS)} splits", size=9)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure_bytes(figure)
