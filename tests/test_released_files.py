@@ -1,4 +1,4 @@
-"""Files that 0.1.0 wrote, beside what it made of them. Never remake them to pass a test."""
+"""Files that releases wrote, beside what they made of them. Never remake them to pass a test."""
 
 import io
 import json
@@ -14,19 +14,24 @@ FOLDER = Path(__file__).parent / "fixtures" / "format-1"
 FITS = json.loads((FOLDER / "fits.json").read_text())
 
 
-def predictions(tprd, model, name):
-    """Today's and 0.1.0's, for the same rows."""
-    then = pd.read_csv(FOLDER / f"{name}.csv")
+def predictions(tprd, model, table):
+    """Today's and the release's, for the same rows."""
+    then = pd.read_csv(table)
     inputs = then.loc[:, :"mean"].iloc[:, :-1].to_csv(index=False)
     now = pd.read_csv(io.StringIO(tprd("predict", model, "-", input=inputs).stdout))
     return now[then.columns], then
 
 
-@pytest.mark.parametrize("name", [*FITS, "stream"])
-def test_a_model_predicts_the_same_also_when_saved_again(tprd, tmp_path, name):
-    tprd_cli.load(FOLDER / f"{name}.tprd").save(tmp_path / "again.tprd")
-    for model in (FOLDER / f"{name}.tprd", tmp_path / "again.tprd"):
-        pd.testing.assert_frame_equal(*predictions(tprd, model, name), rtol=1e-6)
+MODELS = [FOLDER / f"{name}.tprd" for name in [*FITS, "stream"]]
+MODELS += sorted(FOLDER.with_name("format-2").glob("*.tprd"))
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_model_predicts_the_same_also_when_saved_again(tprd, tmp_path, path):
+    tprd_cli.load(path).save(tmp_path / "again.tprd")
+    for model in (path, tmp_path / "again.tprd"):
+        now, then = predictions(tprd, model, path.with_suffix(".csv"))
+        pd.testing.assert_frame_equal(now, then, rtol=1e-6)
 
 
 @pytest.mark.parametrize("name", FITS)
@@ -50,7 +55,7 @@ def test_a_checkpoint_resumes_where_it_stopped(tprd, tmp_path):
     for count in ("rows", "batches", "scored"):
         assert record[count] == before[count]
     assert record["rmse"] == pytest.approx(before["rmse"], rel=0.02)
-    now, then = predictions(tprd, saved, "resumed")
+    now, then = predictions(tprd, saved, FOLDER / "resumed.csv")
     assert (abs(now["mean"] - then["mean"]) < 0.1 * then["sd"]).all()
     np.testing.assert_allclose(now["sd"], then["sd"], rtol=0.1)
 

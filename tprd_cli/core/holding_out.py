@@ -14,6 +14,7 @@ from tprd_cli.core.solvers.dense import DensePosterior
 from tprd_cli.core.solvers.repeats import distinct_rows
 
 FOLDS = 5
+FEW_REPLICATES = 0.03  # of the rows; so few cannot move a score
 FEWEST_LABELS = 4  # With fewer, what is left says nothing of the one that is held out.
 
 
@@ -31,7 +32,10 @@ def inseparable(X: Array, input_of: Indices, is_grouped: bool) -> Indices | None
         return labels_of(X[:, input_of == input_of[-1]])
     labels = labels_of(X)
     return (
-        labels if is_number(input_of).any() and FEWEST_LABELS <= labels.max() + 1 < len(X) else None
+        labels
+        if is_number(input_of).any()
+        and FEWEST_LABELS <= labels.max() + 1 < (1 - FEW_REPLICATES) * len(X)
+        else None
     )
 
 

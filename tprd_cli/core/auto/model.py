@@ -114,10 +114,14 @@ def _reweighted(trial: Trial) -> Trial:
     h = trial.hypothesis
     kept = h.kept if h.problem.is_exact else trial.verdicts  # A large table's last E-step.
     ln_noise = ln_noise[kept] - ln_noise[kept].mean()
-    is_slight = ln_noise.std() < SLIGHT_WEIGHTING
+    # Among a few neighbours, a large error is as likely to be detail, which must keep its weight.
+    is_local = not h.problem.is_exact and h.problem.predictor.is_local
+    is_slight = is_local or ln_noise.std() < SLIGHT_WEIGHTING
     if not task.is_continuous or (is_slight and (kept == h.kept).all()):
         return trial
     weighted = replace(h, kept=kept, relative_noise=None if is_slight else np.exp(ln_noise))
+    if is_local:  # A few rows do not move the hyperparameters, as other blocks would.
+        return replace(trial, hypothesis=weighted)
     return attempt(weighted, trial.known, tolerance=max(weighted.tolerance, 1.0))
 
 

@@ -17,18 +17,16 @@ from tprd_cli.core.solvers.base import Rows
 INDUCING = Predictor(FEW_POINTS, is_local=False)
 MANY_POINTS = 1500
 CONTEST_ROWS, SCORED_ROWS, PROBE_ROWS = 30_000, 2000, 1000
-PROBE, SCATTERED = (
-    Stage(1.0, 1, PROBE_ROWS, is_scattered=True),
-    Stage(1.0, 1, 2500, is_scattered=True),
-)
+PROBE = Stage(1.0, 1, PROBE_ROWS, is_scattered=True)
+SCATTERED = Stage(1.0, 1, 2500, is_scattered=True)
 WORTHWHILE = 0.005  # A costlier predictor must take this share off the RMSE.
 CLOSE = 0.05  # Kernels whose RMSEs on a few rows are this close both get more rows.
 ROOM = 0.04  # of the noise's variance; without this much in the curve, the RMSE cannot fall by 2%
 HALF_AS_MANY = 1.15  # times the RMSE: about what halving the rows costs a smooth curve
 PROMISING = 1.3  # times the best RMSE; a predictor that does this well may gain from more effort
 TREND_POINTS = 32  # beside one for each column
-KEPT_FEATURES = 25_000_000
-EXACT_ROWS, FEWEST_EXACT_ROWS = 8000, 4000
+KEPT_FEATURES = 25_000_000  # cells: 200 MB
+EXACT_ROWS, FEWEST_EXACT_ROWS = 8000, 4000  # The first take 512 MB, and about five seconds.
 WORK = 3e11  # multiplications to spend on one pass over the rows: a few seconds
 
 
@@ -80,9 +78,8 @@ def cheap_predictor(searches: Sequence[Search], estimates: Sequence[Estimate]) -
     # Blocks of neighbours may then have misjudged the hyperparameters.
     search = searches[best.place]
     gain = search.loss_at(PROBE, best.estimate.theta) - search.loss_at(PROBE, probe.estimate.theta)
-    if (
-        not contest.has_room(best) and gain < len(probe.estimate.theta) + 3
-    ):  # Chance gains up to that.
+    by_chance = len(probe.estimate.theta) + 3  # nats, at most
+    if gain < by_chance and not contest.has_room(best):
         return best
     probes = [
         probe if c.place == best.place else refitted(c.place, c.estimate, PROBE) for c in ladder

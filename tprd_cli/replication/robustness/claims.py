@@ -53,7 +53,7 @@ def claims(records: pd.DataFrame) -> list[Claim]:
     return [
         Claim(
             "With 5% outliers, robust has a lower MSE than GPR and TPRD on every set.",
-            bool((corrupted.idxmin(axis=1) == "robust").all()),
+            _is_clearly_best(records.query("experiment == 'outliers'")),
             f"MSE over the oracle's: robust {overall['robust']:.2f}, GPR {overall['gpr']:.2f}, "
             f"TPRD {overall['tprd']:.2f}.",
         ),
@@ -79,6 +79,16 @@ def claims(records: pd.DataFrame) -> list[Claim]:
             f"They cover {coverage:.1%}.",
         ),
     ]
+
+
+def _is_clearly_best(fits: pd.DataFrame) -> bool:
+    """By the standard of the paper's claims: each paired ratio's whole interval lies above one."""
+    mse = fits.pivot(index=["data", "seed"], columns="model", values="mse")
+    return all(
+        geometric_interval(own[model] / own["robust"]).low > 1
+        for _, own in mse.groupby("data")
+        for model in ("gpr", "tprd")
+    )
 
 
 def _overall_and_worst(ratios: "pd.Series[float]") -> str:
