@@ -16,6 +16,7 @@ from tprd_cli.cli.main import main
 
 DOCS = Path(__file__).parents[1] / "docs"
 STEP = re.compile(r"```console\n\$ tprd (.*?)\n(.*?)```", re.DOTALL)
+QUOTING = {"tutorial.md": 5, "../README.md": 2}  # commands with their output
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -54,9 +55,10 @@ def test_every_help_has_examples():
     assert [name for name, text in help_pages() if "Example" not in text] == []
 
 
-def test_the_tutorial_shows_what_its_commands_print(tprd, examples):
-    steps = STEP.findall(page("tutorial.md"))
-    assert len(steps) == 5
+@pytest.mark.parametrize(("name", "count"), QUOTING.items())
+def test_a_page_shows_what_its_commands_print(tprd, examples, name, count):
+    steps = STEP.findall(page(name))
+    assert len(steps) == count
     for command, shown in steps:
         result = tprd(*shlex.split(command))
         assert result.exit_code == 0
@@ -80,6 +82,7 @@ if __name__ == "__main__":
     (DOCS / "commands.md").write_text(command_reference(), encoding="utf-8")
     with TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(DOCS / "examples", folder, dirs_exist_ok=True)
-        (DOCS / "tutorial.md").write_text(STEP.sub(rerun, page("tutorial.md")), encoding="utf-8")
+        for name in QUOTING:
+            (DOCS / name).write_text(STEP.sub(rerun, page(name)), encoding="utf-8")
         for figure in ("runs.png", "effects.png"):
             shutil.copy(figure, DOCS / "examples")
