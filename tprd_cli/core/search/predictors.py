@@ -13,6 +13,7 @@ from tprd_cli.core.search.stages import Stage
 from tprd_cli.core.search.starts import unpruned
 from tprd_cli.core.solvers.approximate import FEW_POINTS, Predictor, is_spanned
 from tprd_cli.core.solvers.base import Rows
+from tprd_cli.core.threads import one_thread
 
 INDUCING = Predictor(FEW_POINTS, is_local=False)
 MANY_POINTS = 1500
@@ -52,6 +53,7 @@ class Choice(NamedTuple):
     is_promising: bool = False
 
 
+@one_thread()
 def cheap_predictor(searches: Sequence[Search], estimates: Sequence[Estimate]) -> Choice:
     """The best that takes about as long as the search on blocks. The searches share their rows."""
     rows = searches[0].problem.distinct
