@@ -28,10 +28,13 @@ MODELS += sorted(FOLDER.with_name("format-2").glob("*.tprd"))
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_model_predicts_the_same_also_when_saved_again(tprd, tmp_path, path):
-    tprd_cli.load(path).save(tmp_path / "again.tprd")
+    (loaded := tprd_cli.load(path)).save(tmp_path / "again.tprd")
+    # Rounding decides among equally good inducing points, so they differ between processors.
+    problem = loaded.predictor.leader.problem if path.stem != "stream" else None
+    slack = 0.02 if problem and not problem.is_exact and problem.predictor.points else 1e-8
     for model in (path, tmp_path / "again.tprd"):
         now, then = predictions(tprd, model, path.with_suffix(".csv"))
-        pd.testing.assert_frame_equal(now, then, rtol=1e-6)
+        pd.testing.assert_frame_equal(now, then, rtol=1e-6, atol=slack * then["sd"].min())
 
 
 @pytest.mark.parametrize("name", FITS)
