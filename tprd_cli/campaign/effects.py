@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from tprd_cli.campaign.factors import Factor, factors_of
 from tprd_cli.core.arrays import Array
 from tprd_cli.core.dependence import Dependence
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.prediction import check_probability
+from tprd_cli.core.student import Student
 from tprd_cli.encoding.encoding import Encoding
 
 POINTS, LONE_POINTS, MOST_POINTS = 21, 101, 1001  # of a curve: usually, alone, and with seasons
@@ -107,7 +107,7 @@ class Effects:
         )
         mean, sd = self._dependence.effect(factor.columns, factor.column.expand(values), places)
         # The noise's size is learned from the same rows.
-        reach = sd * stdtrit(max(len(self.fit.y) - 1, 2), (1 + self.level) / 2)
+        reach = sd * Student(max(len(self.fit.y) - 1, 2)).quantile((1 + self.level) / 2)
         lower, mean, upper = np.clip([mean - reach, mean, mean + reach], *self.fit.mixture.bounds)
         return Effect(factor, values, mean, lower, upper)
 

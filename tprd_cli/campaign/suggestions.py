@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from tprd_cli.campaign.factors import factors_of
+from tprd_cli.campaign.factors import Factor, factors_of
 from tprd_cli.campaign.space import Range, given_ranges, usual_range
 from tprd_cli.core.arrays import Array, Indices
 from tprd_cli.core.fit import Fit
@@ -113,13 +113,16 @@ class Campaign:
         return np.flatnonzero(usable)[allowed][firsts], X[allowed][firsts]
 
     @cached_property
+    def _factors(self) -> list[Factor]:
+        return factors_of(self.fit, self.encoding)
+
+    @cached_property
     def _given(self) -> dict[int, Range]:
-        return given_ranges(factors_of(self.fit, self.encoding), self.encoding, self.ranges)
+        return given_ranges(self._factors, self.encoding, self.ranges)
 
     @cached_property
     def _space(self) -> list[Range]:
-        factors = factors_of(self.fit, self.encoding)
-        return [self._given.get(place) or usual_range(f) for place, f in enumerate(factors)]
+        return [self._given.get(place) or usual_range(f) for place, f in enumerate(self._factors)]
 
     @cached_property
     def _best_rows(self) -> Array:

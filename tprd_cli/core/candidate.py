@@ -71,7 +71,7 @@ class Candidate:
     def changed(self, **changes: Any) -> "Candidate":
         """With other `errors` or another `nll`, on which the posterior does not depend."""
         other = replace(self, **changes)
-        vars(other).update({k: v for k, v in vars(self).items() if k not in vars(other)})
+        vars(other).update(vars(self) | changes)
         return other
 
     def predict(self, X: Array, uncertainty: Uncertainty | None = None) -> Component:

@@ -61,7 +61,7 @@ def fit(
     )
     if (gaps := np.isnan(task.X)).any():
         task = _without_gaps(task)
-    # Setting the limit takes as long as a step of a small fit, so that sets it once.
+    # Limiting the threads takes as long as a step of a small fit, so it is done once, here.
     with one_thread() if distinct < THREADS_PAY_FROM else nullcontext():
         mixture = learn_auto(task) if settings.finds_outliers else learn_plain(task, inputs, target)
     return Fit(replace(task, on_step=None), places, gaps, mixture)

@@ -48,7 +48,7 @@ class Standardiser:
     def of(cls, values: Array, input_of: Indices | None = None) -> Self:
         """By the mean and standard deviation; a constant gets a spread of one.
 
-        Columns that share one of `input_of` are a category's indicators, and stay as they are.
+        Columns that share an input stand for a label, and stay as they are.
         """
         first = values[0] + 0.0
         # Squares of the values themselves may overflow or vanish, and a constant must give zeros.

@@ -70,7 +70,7 @@ def unpruned(problem: Problem, theta: Array) -> Array:
     is_ell = (
         problem.covariance.join(problem.covariance.kernel.length_scale_directions.max(axis=0)) > 0
     )
-    runs = np.split(theta.copy(), np.flatnonzero(np.diff(is_ell)) + 1)
+    runs = np.split(theta, np.flatnonzero(np.diff(is_ell)) + 1)
     capped = np.concatenate([np.minimum(run, np.median(run)) for run in runs])
     return np.where(is_ell, capped, theta)
 

@@ -17,9 +17,8 @@ def distinct_rows(X: Array) -> tuple[Indices, Indices]:
     ordered = np.sort(X[:, 0])
     if (ordered[1:] > ordered[:-1]).all():  # The usual case is much quicker to see.
         return np.arange(len(X)), np.arange(len(X))
-    keys = (
-        np.where(np.isnan(X), np.inf, X + 0.0).copy("C").view(f"V{X.itemsize * X.shape[1]}").ravel()
-    )
+    cells = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X + 0.0))
+    keys = cells.view(f"V{X.itemsize * X.shape[1]}").ravel()
     _, firsts, by_key = np.unique(keys, return_index=True, return_inverse=True)
     # Keep the table's order, because that of the bytes depends on units.
     order = np.argsort(firsts)
