@@ -45,7 +45,9 @@ def with_seasons(trial: Trial, *, again: bool = False) -> Trial:
         # A fit without the season has bent to it, so the new ones start afresh.
         known: Known = {term: trial.known[term] for term in trial.hypothesis.seasons}
         others = [attempt(h, known, warm_up=True) for h in _with_next_season(trial, again)]
-        if (best := max([trial, *others], key=lambda each: each.evidence)) is trial:
+        best = max([trial, *others], key=lambda each: each.evidence)
+        # Two fits of one hypothesis may differ by their tolerance, so less shows no season.
+        if best.evidence <= trial.evidence + trial.hypothesis.tolerance:
             break
         trial = best
     return trial
