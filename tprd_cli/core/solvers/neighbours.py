@@ -10,7 +10,10 @@ from tprd_cli.core.solvers.base import ALL, Conditional, Rows
 from tprd_cli.core.solvers.lowrank import LowRankPosterior
 
 NEIGHBOURS = 64
-STACKED = 12  # Neighbourhoods factorised at once; together they fit the cache.
+# To leave out more rows than this, half of the neighbours serve. That takes a third of the time,
+# and overstates the RMSE by about 1% at most.
+MANY_LEFT_OUT = 3000
+STACKED_CELLS = 50_000  # of the neighbourhoods that are factorised at once; they fit the cache
 SEARCHED = 4800
 MAIN_AXES, MIXED_AXES = 10, 3  # A tree of more dimensions is no faster than a scan.
 
@@ -39,21 +42,23 @@ class NeighbourPosterior:
         return self.predict(X).mean
 
     def predict(self, X: Array) -> Conditional:
-        return self._conditional(X, None)
+        return self._conditional(X, None, self.count)
 
     def leave_one_out(self, which: Indices | slice = ALL) -> Conditional:
-        return self._conditional(self.rows.X[which], np.arange(len(self.rows))[which])
+        own = np.arange(len(self.rows))[which]
+        count = self.count // 2 if len(own) > MANY_LEFT_OUT else self.count
+        return self._conditional(self.rows.X[which], own, count)
 
-    def _conditional(self, X: Array, own: Indices | None) -> Conditional:
-        """If X are training rows, `own` are their places."""
+    def _conditional(self, X: Array, own: Indices | None, count: int) -> Conditional:
+        """From `count` neighbours. If X are training rows, `own` are their places."""
         moments = np.empty((3, len(X)))
         for first in range(0, len(X), SEARCHED):
             chunk = slice(first, first + SEARCHED)
-            moments[:, chunk] = self._of_chunk(X[chunk], None if own is None else own[chunk])
-        return Conditional(moments[0], moments[1], moments[2], self.count)
+            moments[:, chunk] = self._of_chunk(X[chunk], None if own is None else own[chunk], count)
+        return Conditional(moments[0], moments[1], moments[2], count)
 
-    def _of_chunk(self, X: Array, own: Indices | None) -> Array:
-        ranks = range(1, self.count + 1 + (own is not None))
+    def _of_chunk(self, X: Array, own: Indices | None, count: int) -> Array:
+        ranks = range(1, count + 1 + (own is not None))
         _, nearest = self.tree.query(self.located(X), list(ranks), eps=self.slack)
         if own is not None:  # Among equal distances, a row need not be its own nearest.
             others = np.argsort(nearest == own[:, None], axis=1, kind="stable")[:, :-1]
@@ -61,9 +66,9 @@ class NeighbourPosterior:
         phi, prior = (
             self.overall.features(X) if self.overall else (X[:, :0], self.process.diagonal(X))
         )
-        moments = np.empty((3, len(X)))
-        for start in range(0, len(X), STACKED):
-            stack = slice(start, start + STACKED)
+        moments, stacked = np.empty((3, len(X))), STACKED_CELLS // count**2
+        for start in range(0, len(X), stacked):
+            stack = slice(start, start + stacked)
             moments[:, stack] = self._given(X[stack], phi[stack], nearest[stack])
         moments[1] = np.maximum(prior - moments[1], 0.0)
         if self.overall:
