@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "tprd_cli"
 LAYERS = [
-    {"errors", "notes"},
+    {"errors", "notes", "wording"},
     {"files"},
     {"core"},
     {"stream"},

@@ -19,7 +19,7 @@ from tprd_cli.errors import SettingError
 from tprd_cli.evaluation.grid import Grid, Record
 from tprd_cli.evaluation.ranking import ranking
 from tprd_cli.evaluation.splits import Holdout
-from tprd_cli.reading.table import listed
+from tprd_cli.wording import listed
 
 
 @dataclass(frozen=True)

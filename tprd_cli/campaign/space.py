@@ -11,9 +11,9 @@ from tprd_cli.campaign.factors import Factor
 from tprd_cli.core.arrays import Array, Mask
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.errors import InputError, SettingError
-from tprd_cli.reading.cells import as_text, quoted
+from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.frames import as_table
-from tprd_cli.reading.table import listed
+from tprd_cli.wording import listed, quoted
 
 DIGITS = 4  # of a range's width; nobody sets a dial more finely
 

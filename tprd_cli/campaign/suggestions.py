@@ -21,7 +21,8 @@ from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.errors import InputError, SettingError
 from tprd_cli.notes import note
 from tprd_cli.reading.frames import as_table
-from tprd_cli.reading.table import Table, counted
+from tprd_cli.reading.table import Table
+from tprd_cli.wording import counted
 
 MAX_COUNT = 400
 RANDOM, NEAR = 100, 40  # settings tried for each input: anywhere, and then near the best

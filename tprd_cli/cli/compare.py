@@ -23,9 +23,9 @@ from tprd_cli.errors import InputError, SettingError
 from tprd_cli.evaluation.grid import Grid
 from tprd_cli.files import write_text
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import quoted
 from tprd_cli.report.comparison import ComparisonReport
 from tprd_cli.report.formats import RENDERERS
+from tprd_cli.wording import quoted
 
 
 def _several(

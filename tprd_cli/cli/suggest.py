@@ -15,10 +15,10 @@ from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import SettingError
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import quoted
 from tprd_cli.reading.dates import is_date
 from tprd_cli.report.campaign import optimum_sentence
 from tprd_cli.report.predictions import prediction_csv
+from tprd_cli.wording import quoted
 
 
 @click.command()

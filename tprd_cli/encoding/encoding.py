@@ -12,10 +12,11 @@ from tprd_cli.encoding.columns import KINDS, Column, read_errors
 from tprd_cli.encoding.remarks import Remarks
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import InputError, SettingError
-from tprd_cli.reading.cells import canonical, quoted
+from tprd_cli.reading.cells import canonical
 from tprd_cli.reading.layout import Hints
 from tprd_cli.reading.numbers import read_numbers
-from tprd_cli.reading.table import Table, check_size, counted, listed, memory_needed
+from tprd_cli.reading.table import Table, check_size, memory_needed
+from tprd_cli.wording import counted, listed, quoted
 
 Floats = NDArray[np.float64]
 

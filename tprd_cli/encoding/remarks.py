@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from tprd_cli.core.arrays import Array, Mask
 from tprd_cli.encoding.columns import Column
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import as_text, quoted
-from tprd_cli.reading.table import Table, counted, listed
+from tprd_cli.reading.cells import as_text
+from tprd_cli.reading.table import Table
+from tprd_cli.wording import counted, listed, quoted
 
 _SHOWN = 5
 

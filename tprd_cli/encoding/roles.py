@@ -6,9 +6,10 @@ from typing import Any
 
 from tprd_cli.errors import SettingError
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import as_text, quoted
+from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.layout import Hints
 from tprd_cli.reading.table import Table
+from tprd_cli.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from tprd_cli.core.timeline import CALENDAR, Timeline
 from tprd_cli.encoding.encoding import Encoding, Floats
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import SettingError
-from tprd_cli.reading.cells import quoted
+from tprd_cli.wording import quoted
 
 _YEAR = CALENDAR["year"]
 DAYS = {

@@ -17,9 +17,10 @@ from tprd_cli.encoding.suspicions import copies_of, far_rows, likely_typos, shor
 from tprd_cli.encoding.timelines import timeline_of
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import as_text, is_missing, quoted
+from tprd_cli.reading.cells import as_text, is_missing
 from tprd_cli.reading.numbers import read_numbers
-from tprd_cli.reading.table import Table, counted
+from tprd_cli.reading.table import Table
+from tprd_cli.wording import counted, quoted
 
 _LARGEST_TARGET = 1e300  # Errors and intervals must still be finite.
 

@@ -30,9 +30,3 @@ def as_text(cell: object) -> str:
 def canonical(text: str) -> str:
     """The form in which names and labels are compared: any case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\0", "").split())
-
-
-def quoted(text: str) -> str:
-    """A user's text inside a message: short, and with nothing that a terminal would obey."""
-    shown = "".join(c if c.isprintable() else " " for c in text.strip())
-    return f'"{shown if len(shown) <= 60 else shown[:57] + "..."}"'

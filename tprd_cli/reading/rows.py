@@ -12,7 +12,8 @@ from tprd_cli.errors import InputError
 from tprd_cli.notes import note
 from tprd_cli.reading.layout import COMMENT, Layout, Row, is_value
 from tprd_cli.reading.numbers import values_of
-from tprd_cli.reading.table import Origin, counted, listed
+from tprd_cli.reading.table import Origin
+from tprd_cli.wording import counted, listed
 
 _SUMMARIES = "Total,Totals,Subtotal,Grand Total,Sum,Mean,Average,Avg,Median,Min,Max,Count,SD,Std"
 _SUMMARY_LABELS = frozenset(

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tprd_cli.errors import InputError
-from tprd_cli.reading.cells import as_text, canonical, is_missing, quoted
+from tprd_cli.reading.cells import as_text, canonical, is_missing
+from tprd_cli.wording import listed, quoted
 
 MAX_COLUMNS = 1000
 MAX_CELLS = 100_000_000
@@ -129,14 +130,3 @@ def column_names(header: Sequence[str]) -> list[str]:
             name = f"{stem}.{repeat}"
         names[name] = None
     return list(names)
-
-
-def listed(items: Iterable[object], limit: int = 5, total: int | None = None) -> str:
-    """The first few items, and how many more there are."""
-    shown = [str(item) for item in items]
-    rest = (total or len(shown)) - len(shown[:limit])
-    return ", ".join(shown[:limit]) + (f" and {rest:,} more" if rest else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -10,7 +10,8 @@ import python_calamine as calamine
 
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import canonical, quoted
+from tprd_cli.reading.cells import canonical
+from tprd_cli.wording import quoted
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SHOWN = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible

@@ -8,9 +8,10 @@ from tprd_cli.campaign.effects import Effects
 from tprd_cli.core.prediction import Prediction
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.evaluation.choices import length_scales
-from tprd_cli.reading.cells import as_text, quoted
+from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.table import Table
 from tprd_cli.report.formats import Cell, ResultTable
+from tprd_cli.wording import quoted
 
 SHOWN_VALUES = 5  # of a number
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tprd_cli.core.timeline import CALENDAR
-from tprd_cli.reading.cells import quoted
-from tprd_cli.reading.table import counted, listed
+from tprd_cli.wording import counted, listed, quoted
 
 _TARGET_SCALES = {
     "squareroot": "on a square-root scale, so intervals reach further up than down",

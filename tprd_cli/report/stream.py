@@ -7,11 +7,10 @@ from typing import Any
 
 from tprd_cli.core.kernels import numbered
 from tprd_cli.encoding.encoding import Encoding
-from tprd_cli.reading.cells import quoted
-from tprd_cli.reading.table import counted, listed
 from tprd_cli.report.formats import ResultTable
 from tprd_cli.stream.learner import UNSCORED, Learner, Tally
 from tprd_cli.stream.poster_run import PosterRun
+from tprd_cli.wording import counted, listed, quoted
 
 Record = dict[str, Any]
 

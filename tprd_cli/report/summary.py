@@ -8,10 +8,9 @@ from typing import Any
 
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.problem import MAX_EXACT_ROWS
-from tprd_cli.reading.cells import quoted
-from tprd_cli.reading.table import counted, listed
 from tprd_cli.report.choices import choice_sentences
 from tprd_cli.report.formats import Cell, ResultTable
+from tprd_cli.wording import counted, listed, quoted
 
 Record = dict[str, Any]
 
