@@ -138,3 +138,9 @@ def test_an_unnamed_first_column_stays_if_it_is_asked_for_or_is_no_counter(tmp_p
 def test_a_month_with_two_digits_is_noted(heard):
     assert prepared(table(month=["Jan-70", "Feb-70"], y=[1, 2])).X.tolist() == [[0], [31]]
     assert heard == ['X, row 0, column "month": "Jan-70" is read as a month and a year.']
+
+
+@pytest.mark.parametrize(("last", "step"), [("20240201", 1), ("20240241", 110)])
+def test_eight_digits_are_dates_if_all_of_them_are(tmp_path, last, step):
+    (tmp_path / "t.csv").write_text(f"day,y\n20240131,1\n,2\n{last},4\n")
+    assert np.diff(prepared(read_table(tmp_path / "t.csv")).values[:, 0]) == step

@@ -18,7 +18,8 @@ def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("values") / "t.csv"
 
     def run(reader, cells, *, other="1", separator=",", size=None):
-        rows = [("x", "other"), *((cell, other) for cell in cells)]
+        others = [other] * len(cells) if isinstance(other, str) else other
+        rows = [("x", "other"), *zip(cells, others, strict=True)]
         path.write_text("".join(f'"{a}"{separator}"{b}"\n' for a, b in rows), encoding="utf-8")
         return np.concatenate([reader(batch, 0) for batch in read_batches(path, size)])
 
@@ -72,8 +73,29 @@ def test_an_ambiguous_number_is_refused(read, cell, separator):
 
 def test_other_columns_or_the_separator_settle_a_number(read):
     assert read(read_numbers, ["1,234"], other="0.5") == [1234]
-    assert read(read_numbers, ["1.234"], other="0,5") == [1234]
+    assert read(read_numbers, ["1.234"], other="0,5", separator="\t") == [1234]
     assert read(read_numbers, ["1,234"], separator=";") == [1.234]
+
+
+@pytest.mark.parametrize("size", [None, 2])
+@pytest.mark.parametrize(
+    ("other", "separator", "factor", "notes"),
+    [
+        (["", "", "1,2"], ",", 1, 0),
+        (["", "", "1,2"], "\t", 1, 0),
+        (["see", "1,2", "none left"], "\t", 1, 0),
+        (["2,4", "3,5", "2,6"], ",", 1, 1),
+        (["2,4", "3", "2,6"], "\t", 1000, 1),
+        (["2,4", "", "2,6"], ";", 1000, 1),
+    ],
+)
+def test_only_a_column_of_numbers_tells_of_another(
+    read, heard, other, separator, factor, notes, size
+):
+    cells = ["6.101", "3.161", "1.331"]
+    values = read(read_numbers, cells, other=other, separator=separator, size=size)
+    assert values == pytest.approx([factor * float(cell) for cell in cells])
+    assert len(heard) == notes
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -116,6 +138,12 @@ def test_two_digit_years_start_in_1969(read):
 )
 def test_codes_are_no_dates(code):
     assert not is_date(code)
+
+
+@pytest.mark.parametrize("mark", "/.")
+def test_a_date_that_could_start_with_its_year_is_spelled_out(read, heard, mark):
+    read(read_dates, [f"24{mark}01{mark}0{day}" for day in (1, 2, 3)], size=1)
+    assert [sentence.endswith("is read as 2001-01-24.") for sentence in heard] == [True]
 
 
 def test_times_of_day(read):

@@ -42,7 +42,7 @@ def marked(mark: Mark, table: Table, encoding: Encoding) -> Mark:
         return mark
     used = [*encoding.locate(table), table.index(encoding.target)]
     cells = [table.columns[j].tolist() for j in used]
-    if table.origin.row_word == "line" and not table.origin.separator:  # a workbook
+    if not (table.origin.is_in_memory or table.origin.separator):  # a workbook
         cells = [list(map(as_text, column)) for column in cells]
     digest = hashlib.sha256(repr([mark.digest, cells]).encode()).hexdigest()
     return Mark(mark.rows + len(table), digest)

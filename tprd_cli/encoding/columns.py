@@ -1,5 +1,6 @@
 """What each column holds (numbers, dates, categories, identifiers), and its cells as floats."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
@@ -124,6 +125,8 @@ class Column:
 def kind_of(table: Table, column: int) -> str:
     """Numbers with a few stray words are still numbers, so that the words get reported."""
     cells, dtype = table.columns[column], table.dtypes[column]
+    if not table.origin.is_in_memory and _are_compact_dates(table, cells):
+        return "date"
     if dtype.kind != "O" or dtype == "category":
         return {"O": "category", "b": "category", "M": "date"}.get(dtype.kind, "number")
     cells = cells[cells != ""]
@@ -135,6 +138,13 @@ def kind_of(table: Table, column: int) -> str:
         if most_cells or len(matching) > max(2, len(present) / 2):
             return kind
     return "category"
+
+
+def _are_compact_dates(table: Table, cells: NDArray[Any]) -> bool:
+    """20240131 is also a number, so it takes a whole column of such days to tell."""
+    texts = (as_text(cell) for cell in cells if not table.is_gap(cell))
+    are_days = (bool(re.fullmatch(r"(19|20)\d{6}", text)) and is_date(text) for text in texts)
+    return next(are_days, False) and all(are_days)
 
 
 def is_identifier(column: Column, rows: int) -> bool:

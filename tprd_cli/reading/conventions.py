@@ -2,40 +2,63 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, filterfalse, islice
+from typing import Any, NamedTuple
 
 from tprd_cli import notes
+from tprd_cli.reading.cells import is_missing
 from tprd_cli.reading.table import Table
 
-# The conventions under which a cell can be read; none, where they make no difference.
-Readings = Callable[[str], Sequence[str]]
+_VOTERS = 25  # cells of a column: enough to outvote a few typos, and few enough to be quick
 
 
-def settle(table: Table, column: int, readings: Readings) -> tuple[str | None, int | None]:
-    """The convention that cells with one reading prove; or else the first row that needs it.
+class Notation(NamedTuple):
+    """One kind of value that is written in several conventions."""
 
-    The column's own cells decide; failing that the other columns, then later rows.
+    matches: Callable[[str], bool]
+    # The conventions under which a cell can be read; none, where they make no difference.
+    readings: Callable[[str], Sequence[str]]
+    # The convention for a cell (table, row, column), given that of the other columns, if any.
+    guess: Callable[[Table, int, int, str | None], str]
+
+
+def settle(table: Table, column: int, notation: Notation) -> str | None:
+    """The convention that the column's cells with one reading prove, or else a guess.
+
+    None while no cell needs one.
     """
     known, cells = table.origin.conventions, table.columns[column].tolist()
-    own, shared = (readings.__name__, column), (readings.__name__, None)
-    if answer := known.get(own):
-        return answer, None
-    rows = (i for i, cell in enumerate(cells) if isinstance(cell, str) and readings(cell))
-    if (row := next(rows, None)) is None:
-        return None, None
-    if not (answer := _vote([cells], readings)) and shared not in known:
-        votes = (_vote(part.columns, readings) for part in chain([table], table.origin.reread()))
-        with notes.sent_to(None):  # The first reading gives the notes.
-            known[shared] = next(filter(None, votes), None)
-    known[own] = answer or known[shared]
-    return known[own], None if known[own] else row
+    if (notation, column) not in known:
+        rows = (i for i, c in enumerate(cells) if isinstance(c, str) and notation.readings(c))
+        if (row := next(rows, None)) is None:
+            return None
+        if not (answer := _vote(cells, notation)) and notation not in known:
+            proofs = (_proofs(part, notation) for part in chain([table], table.origin.reread()))
+            with notes.sent_to(None):  # The first reading gives the notes.
+                known[notation] = next(filter(None, proofs), {})
+        answer = answer or known[notation].get(column)
+        answer = answer or notation.guess(table, row, column, _majority(known[notation].values()))
+        known[notation, column] = answer
+    return str(known[notation, column])
 
 
-def _vote(columns: Iterable[Iterable[Any]], readings: Readings) -> str | None:
+def _proofs(table: Table, notation: Notation) -> dict[int, str]:
+    """What each column of such values proves. A stray cell among words or blanks proves nothing."""
+    proofs = {}
+    for j, cells in enumerate(table.columns):
+        if vote := _vote(cells, notation):
+            texts = list(islice(filterfalse(is_missing, map(str, cells)), _VOTERS))
+            if sum(map(notation.matches, texts)) > max(len(texts) / 2, len(cells) > 1):
+                proofs[j] = vote
+    return proofs
+
+
+def _vote(cells: Iterable[Any], notation: Notation) -> str | None:
     """By majority, so that the odd cell out is the one that is reported."""
-    votes: Counter[str] = Counter()
-    for cells in columns:
-        found = (readings(cell) for cell in cells if isinstance(cell, str))
-        votes.update(islice((ways[0] for ways in found if len(ways) == 1), 25))
-    return max(votes, key=votes.__getitem__, default=None)
+    found = map(notation.readings, (cell for cell in cells if isinstance(cell, str)))
+    return _majority(islice((ways[0] for ways in found if len(ways) == 1), _VOTERS))
+
+
+def _majority(votes: Iterable[str]) -> str | None:
+    counts = Counter(votes)
+    return max(counts, key=counts.__getitem__, default=None)

@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from tprd_cli.core.arrays import Array
-from tprd_cli.reading.conventions import settle
+from tprd_cli.reading.cells import as_text
+from tprd_cli.reading.conventions import Notation, settle
 from tprd_cli.reading.table import Table
 
 _PADDED = ("%Y-%m", "%Y%m%d", "%d.%m.%y", "%m.%d.%y")  # Without their zeros, these are codes.
@@ -19,9 +19,10 @@ _FORMATS = {
     "month": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m.%d.%Y", "%m.%d.%y"],
     "any": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y%m%d", "%a, %d %b %Y", "%b-%y"],
 }
-for _month, _year in product(["%b", "%B"], ["%Y", "%y"]):
-    _FORMATS["any"] += [f"%d {_month} {_year}", f"%d-{_month}-{_year}", f"{_month} %d, {_year}"]
-    _FORMATS["any"] += [f"{_month} %d {_year}", f"{_month} %Y", f"{_month}-%Y"]
+for _month in ("%b", "%B"):
+    _FORMATS["any"] += [f"{_month} %Y", f"{_month}-%Y"]
+    for _day in (f"%d {_month} ", f"%d-{_month}-", f"{_month} %d, ", f"{_month} %d "):
+        _FORMATS["any"] += [f"{_day}%Y", f"{_day}%y"]
 _PUNCTUATION = {form: re.sub(r"%\w", "", form) for forms in _FORMATS.values() for form in forms}
 _ZONE = r"(?:Z|UTC|GMT|[-+][\d:]+)?"
 _CLOCK = re.compile(rf"(?i)(?:^|[T ])((?:\d\d?:\d\d|(?<=\dT)\d{{4}})[\d:.]*(?: ?[ap]m)? ?{_ZONE})$")
@@ -36,17 +37,14 @@ def read_dates(table: Table, column: int, advice: str = "") -> Array:
     cells = table.columns[column]
     if cells.dtype.kind == "M" and not table.missing:
         return _since_1970(cells, "ISO8601")
-    order, row = settle(table, column, _orders)
-    if row is not None:
-        problem = "could have the day or the month first, and no other cell tells."
-        raise table.error(row, column, f"{problem} Write the dates year first, like 2024-01-31.")
+    order = settle(table, column, _DATES)
 
     def year_first(cell: object) -> object:
         if table.missing and table.is_gap(cell):
             return None
         if isinstance(cell, date):
             return cell
-        day, clock = _split(str(cell))
+        day, clock = _split(as_text(cell))
         readings = _days(day)
         known = readings.get("any") or readings.get(order or "day")
         return known and (f"{known} {clock}" if clock else known)
@@ -58,6 +56,9 @@ def read_dates(table: Table, column: int, advice: str = "") -> Array:
     for row in np.flatnonzero(np.isnan(days)).tolist():
         if not table.is_gap(cells[row]):
             raise table.error(row, column, f"is not a date like the others. Fix the cell{advice}.")
+    for row in np.flatnonzero(~np.isnan(days))[:1].tolist():
+        if re.match(r"\s*\d\d[/.]\d\d[/.]\d\d\b", str(cells[row])):  # The year could be first.
+            table.explain(row, column, times[row])
     return days
 
 
@@ -94,3 +95,13 @@ def _orders(cell: str) -> list[str]:
     if "day" in days and "." in cell[:3]:  # Nobody who writes dots puts the month first.
         return ["day"]
     return [] if days.get("day") == days.get("month") else list(days)
+
+
+def _guess_order(table: Table, row: int, column: int, of_others: str | None) -> str:
+    if of_others:
+        return of_others
+    problem = "could have the day or the month first, and no other cell tells."
+    raise table.error(row, column, f"{problem} Write the dates year first, like 2024-01-31.")
+
+
+_DATES = Notation(is_date, _orders, _guess_order)

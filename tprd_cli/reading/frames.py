@@ -19,7 +19,7 @@ def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
         names = column_names([""] * X.shape[1] + ["y"] * (y is not None))
         values = X if y is None else np.column_stack([X, y])
         frame = pd.DataFrame(values, columns=pd.Index(names, dtype=object), copy=False)
-        return Table(Origin(name, False, "row"), frame)
+        return Table(Origin(name, False, is_in_memory=True), frame)
     frame = _frame(X, name)
     is_frame = isinstance(X, pd.DataFrame)
     names = [str(label) if is_frame else "" for label in frame.columns]
@@ -31,7 +31,8 @@ def as_table(X: Any, y: Any = None, name: str = "X") -> Table:
             raise InputError(f"y must have one value for each of {rows}.")
         frame = pd.concat([frame, target], axis=1)
         names.append(label if isinstance(label, str) else "y")
-    return Table(Origin(name, has_header, "row"), frame.set_axis(column_names(names), axis=1))
+    origin = Origin(name, has_header, is_in_memory=True)
+    return Table(origin, frame.set_axis(column_names(names), axis=1))
 
 
 def _is_plain(values: Any, dimensions: int) -> bool:

@@ -8,9 +8,8 @@ from numbers import Real
 import numpy as np
 
 from tprd_cli.core.arrays import Array
-from tprd_cli.notes import note
 from tprd_cli.reading.cells import TRUTHS, as_text
-from tprd_cli.reading.conventions import settle
+from tprd_cli.reading.conventions import Notation, settle
 from tprd_cli.reading.table import Table
 
 _UNIT = re.compile("[%$€£¥]")
@@ -52,7 +51,7 @@ def plain_numbers(table: Table, column: int) -> Array | None:
         return table.columns[column].astype(float, copy=False)
     with suppress(TypeError, ValueError):
         text = "".join(cells := table.columns[column].tolist())
-        has_commas = ("." in text or "," in text) and _decimal_mark(table, column) == ","
+        has_commas = ("." in text or "," in text) and settle(table, column, _NUMBERS) == ","
         if "_" in text or (has_commas and "." in text) or not re.search(r"\d", text):
             return None  # Float would misread "1_2", and "1.234" where that means 1234.
         cells = [cell.replace(",", ".") for cell in cells] if has_commas else cells
@@ -63,7 +62,7 @@ def plain_numbers(table: Table, column: int) -> Array | None:
 
 
 def _parse(table: Table, column: int, advice: str) -> Array:
-    cells, mark = table.columns[column].tolist(), _decimal_mark(table, column)
+    cells, mark = table.columns[column].tolist(), settle(table, column, _NUMBERS) or "."
     texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
     units = Counter(map(_unit, filter(is_number, texts[:1000])))
     unit = max(units, key=units.__getitem__, default="")
@@ -80,10 +79,9 @@ def _parse(table: Table, column: int, advice: str) -> Array:
         raise table.error(cells.index(cell), column, f"{problem} Fix the cell{advice}.")
 
     values = {cell: value(cell) for cell in dict.fromkeys(cells)}
-    if unit == "%" and ("percent", column) not in table.origin.conventions:
-        table.origin.conventions["percent", column] = unit
+    if unit == "%":
         first = next(filter(is_number, texts))
-        note(f"{table.cell(cells.index(first), column)} is read as {values[first]:g}.")
+        table.explain(cells.index(first), column, f"{values[first]:g}")
     return np.array([values[cell] for cell in cells])
 
 
@@ -93,22 +91,23 @@ def _marks(cell: str) -> list[str]:
     return [m for m in ".," if _PATTERNS[m].fullmatch(cell)] if "." in cell or "," in cell else []
 
 
-def _decimal_mark(table: Table, column: int) -> str:
-    mark, row = settle(table, column, _marks)
-    if row is None:
-        return mark or "."
-    cell = table.columns[column][row]
-    whole, fraction = re.findall(r"\d+", cell)[:2]
+def _guess_mark(table: Table, row: int, column: int, of_others: str | None) -> str:
+    cell, separator = table.columns[column][row], table.origin.separator
     # Spreadsheets separate cells by semicolons where the comma is the decimal mark.
-    mark = "," if table.origin.separator == ";" else "."
-    if mark not in cell:
+    mark = of_others or ("," if separator == ";" else ".")
+    if separator == "," and "." in cell:  # There, a "2,4" elsewhere is more likely a list.
+        mark = "."
+    if not of_others and mark not in cell:
+        whole, fraction = re.findall(r"\d+", cell)[:2]
         problem = f"could mean {whole}{fraction} or {whole}.{fraction}, and no other cell tells."
         advice = "Remove the thousands separators, or give this number a fourth decimal."
         raise table.error(row, column, f"{problem} {advice}")
-    if mark == ",":
-        note(f"{table.cell(row, column)} is read as {whole}.{fraction}.")
-    table.origin.conventions[_marks.__name__, column] = mark
+    if mark not in cell or mark != (of_others or "."):
+        table.explain(row, column, f"{_value(cell, mark):g}")
     return mark
+
+
+_NUMBERS = Notation(is_number, _marks, _guess_mark)
 
 
 def _value(cell: str, mark: str) -> float:

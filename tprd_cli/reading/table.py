@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tprd_cli.errors import InputError
+from tprd_cli.notes import note
 from tprd_cli.reading.cells import as_text, canonical, is_missing
 from tprd_cli.wording import listed, quoted
 
@@ -23,12 +24,16 @@ class Origin:
 
     name: str
     has_header: bool = True
-    row_word: str = "line"
+    is_in_memory: bool = False  # a frame or an array, which has rows but no lines
     separator: str | None = None  # None where cells have types: workbooks, frames and arrays
     has_row_names: bool = False  # The header leaves the first column unnamed.
     reread: Callable[[], Iterable["Table"]] = tuple  # A pipe cannot be read again.
-    # What conventions.py has settled, for one column or (None) for the whole file.
-    conventions: dict[tuple[str, int | None], str | None] = field(default_factory=dict)
+    conventions: dict[object, Any] = field(default_factory=dict)  # what `settle` has found
+    explained: set[int] = field(default_factory=set)  # columns whose reading has had its note
+
+    @property
+    def row_word(self) -> str:
+        return "row" if self.is_in_memory else "line"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +96,15 @@ class Table:
         cell = quoted(as_text(self.columns[column][row]))
         return f"{place}, column {quoted(self.names[column])}: {cell}"
 
+    def explain(self, row: int, column: int, meaning: str) -> None:
+        """Shows by one cell how a doubtful column is read, once for all batches."""
+        if column not in self.origin.explained:
+            self.origin.explained.add(column)
+            note(f"{self.cell(row, column)} is read as {meaning}.")
+
     def error(self, row: int, column: int, problem: str) -> InputError:
         has_words_only = all(as_text(cell)[:1].isalpha() for cell in self.frame.iloc[row])
-        if has_words_only and self.origin.row_word == "line":
+        if has_words_only and not self.origin.is_in_memory:
             problem += " If the table starts further down, give its --header-line."
         return InputError(f"{self.cell(row, column)} {problem}")
 
