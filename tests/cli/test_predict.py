@@ -147,6 +147,7 @@ def doubling(tmp_path_factory):
         ("height,id\n5,a\n#6,b\n7,c\n", [5, np.nan, 7]),
         ("id,height,note\n# 1,5\n# a remark\nb,7,c\nb,2,c\n", [5, 7, 2]),
         ("# height z\n5 1\n7 1\n# end\n", [5, 7]),
+        ("id,height\na,1\nb,1\nc,1\n,3\nSource: me\n", [1, 1, 1, 3, np.nan]),
         ("id,height\na,-\nb,7\nc,2\n", [np.nan, 7, 2]),
     ],
 )

@@ -163,10 +163,10 @@ def test_a_batch_arrives_while_the_pipe_is_still_open(monkeypatch):
         monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=stdin))
         give_up = threading.Timer(20, writer.close)
         give_up.start()
-        batches = read_batches("-", 5)
-        for start, header in ((2, b"x,y\n"), (7, b"")):
-            writer.write(header + b"1,2\n" * 5)
-            assert next(batches).lines.tolist() == list(range(start, start + 5))
+        batches = read_batches("-", 100)
+        for start, header in ((2, b"x,y\n"), (102, b"")):
+            writer.write(header + b"1,2\n" * 100)
+            assert next(batches).lines.tolist() == list(range(start, start + 100))
         assert not writer.closed
         give_up.cancel()
         batches.close()
@@ -192,7 +192,7 @@ def test_workbook(tmp_path):
 
 def test_a_damaged_workbook(tmp_path):
     (tmp_path / "t.xlsx").write_text(PLAIN)
-    with pytest.raises(InputError, match="cannot be read as a workbook"):
+    with pytest.raises(InputError, match=r"cannot be read as a workbook.*rename it"):
         read_table(tmp_path / "t.xlsx")
 
 
@@ -338,3 +338,102 @@ def test_a_great_many_titles_need_the_header_line(read):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
 def test_a_named_encoding(read, encoding):
     assert read("°C,y\n1,2\n".encode(encoding), encoding=encoding).names == ["°C", "y"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Sample,Steel\nx,y\n", "x y"),
+        ("Sample,Steel\nStrain(%),y\n", "Strain(%) y"),
+        ("Sample,Steel\nx,y\nmm,kg\n", "x y"),
+        ("x,y\nC,bar\n", "x y"),
+        ("x,y\nNTU,NTU\n", "x y"),
+        ("Tensile test\nStrain Stress\n", "Strain Stress"),
+        ("# Spring runs\n# t V\n", "t V"),
+        ("#x y\n", "x y"),
+        ("% Model: a.mph\n% x y\n", "x y"),
+    ],
+)
+def test_the_nearest_names_are_the_header_unless_they_are_units(read, text, names):
+    table = read(text + "1,2\n3,4\n5,7\n".replace(",", "," if "," in text else " "))
+    assert (table.names, len(table)) == (names.split(), 3)
+
+
+def test_a_name_with_a_hash_can_be_asked_for(read):
+    assert read("#runs,y\n1,2\n3,4\n", names=["#runs"]).names == ["#runs", "y"]
+
+
+@pytest.mark.parametrize("every_row", [False, True])
+@pytest.mark.parametrize("first", ["z,<0.1,<0.1", "z,<0.1,>9", "a,BDL,BDL", "a,BDL,ND"])
+def test_a_first_row_of_limits_or_marks_is_data(read, first, every_row):
+    table = read(PLAIN.replace("y\n", f"y\n{first}\n"), every_row=every_row)
+    assert (table.names, len(table)) == (["site", "x", "y"], 4)
+
+
+RUNS = "id,x,y\na,1.5,10\nb,2,30\na,3,20\nc,2.5,25\n"
+
+
+@pytest.mark.parametrize("categories", [[], ["id"]])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "Mean",
+        "Mean ",
+        "Mean|SD|N",
+        "n|Mean|Std. Dev.",
+        "Minimum|Maximum",
+        "Mean|SD|Bias",
+        "Mean|Bias|SD",
+        "count|mean|std|min|25%|50%|75%|max",
+    ],
+)
+def test_a_footer_is_skipped_whole(read, heard, labels, categories):
+    footer = "".join(f"{label},2,21\n" for label in labels.split("|"))
+    for ending in ("", "\nSource: lab book\n"):
+        assert len(read(RUNS + footer + ending, categories=categories)) == 4
+    assert "a summary of other rows" in heard[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "categories", "rows"),
+    [
+        ("SD", [], 5),
+        ("Average", ["id"], 5),
+        ("Mean|Bias", [], 6),
+        ("Mean|SD|a", [], 7),
+        ("SD|TN|TX|UT|Total", [], 8),
+    ],
+)
+def test_doubtful_closing_rows_are_kept_or_noted(read, heard, labels, categories, rows):
+    closing = "".join(f"{label},2,21\n" for label in labels.split("|"))
+    assert (len(read(RUNS + closing, categories=categories)), len(heard)) == (rows, 1)
+
+
+def test_levels_may_be_named_like_summaries(read):
+    assert len(read("fan,y\nMin,1\nLow,2\nAverage,4\nHigh,5\nMax,7\n")) == 5
+
+
+@pytest.mark.parametrize("total", ["Summe,9,85", ",9,85", ",,85", "All,9,85", "\nΣ,9.001,85"])
+def test_a_last_row_that_adds_up_is_a_total_whatever_its_label(read, heard, tmp_path, total):
+    assert (len(read(f"{RUNS}{total}\n")), len(heard)) == (4, 1)
+    assert sum(map(len, read_batches(tmp_path / "t.csv", 5))) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,2\n2,4\n3,6\n",
+        "x,y\n" + "0,0\n" * 5,
+        "x,y\n" + "".join(f"{2**k},{3 * 2**k}\n" for k in range(12)),
+        RUNS + "a,9,85\n",
+        "kind,flag,y\na,0,4\nb,1,5\nTotal P,1,7\na,0,3\n",
+        RUNS + "d,9,80\n",
+    ],
+)
+def test_a_last_row_may_add_up_by_chance(read, text):
+    assert len(read(text)) == text.count("\n") - 1
+
+
+def test_a_remark_below_numbers_is_skipped(read, heard):
+    assert len(read("x,y\n1,2\n3,4\n5,7\n\nSource: lab book\n")) == 3
+    assert "line 6" in heard[0]

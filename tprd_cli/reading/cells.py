@@ -5,6 +5,7 @@ import unicodedata
 from datetime import timedelta
 
 TRUTHS = {"false": "0", "true": "1"}
+COMMENT_MARKS = ("#", "```")  # at the start of a line; the second is Markdown's fence
 
 # "none", "-" and "Na" are gaps among numbers, but among labels they are labels.
 MISSING_LABELS = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])

@@ -6,14 +6,19 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from tprd_cli.reading.cells import MISSING_LABELS, canonical, is_missing
+from tprd_cli.reading.cells import COMMENT_MARKS, MISSING_LABELS, canonical, is_missing
 from tprd_cli.reading.dates import is_date
 from tprd_cli.reading.numbers import is_number, values_of
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
-COMMENT = re.compile(r"#+(?:\s|$)|```")
-_UNIT = re.compile(r"[(\[].*[)\]]|.*[°%/µ²³].*|[kmcn]?[gmsl]|[kM]?(?:Pa|Hz|[JNVW])|min|[hK]")
+COMMENT = re.compile(r"#+(?:\s|$)|```")  # Unlike "#1", this is hardly ever a label.
+_UNIT = re.compile(r"[(\[].*[)\]]|[^(\[]*[°%/µ²³].*|[kmcn]?[gmsl]|[kM]?(?:Pa|Hz|[JNVW])|min|[hK]")
+# These could also be names, so they count only right below other names.
+_UNIT_WORD = re.compile(
+    r"(?i)deg.*|[CF]|m[AVL]|m?bar|psi|pp[mb]|rpm|pct|percent|a\.u\.|(?:milli|centi|kilo)?"
+    r"(?:sec|second|minute|hour|day|year|metre|meter|gram|litre|liter|volt|amp|watt|count)s?"
+)
 
 
 class Hints(NamedTuple):
@@ -25,6 +30,7 @@ class Hints(NamedTuple):
     header_line: int | None = None  # 0 where there is no header
     encoding: str | None = None
     every_row: bool = False  # Empty rows and summary rows are wanted too.
+    inferred: Collection[str] = ()  # categories that a model has found, and the user did not name
 
 
 def is_value(cell: str) -> bool:
@@ -55,10 +61,13 @@ class Layout:
         labelled = {j for j, name in enumerate(self.header) if canonical(name) in labels}
         self._numeric = [j for j in self._numeric if j not in labelled]
         self._has_hash_labels |= 0 in labelled
+        self.declared = {j for j in labelled if self.header[j] not in hints.inferred}
         if at is None:  # A first row with gaps is no title.
             start = top - len(list(takewhile(self._lacks_values, reversed(rows[:top]))))
         else:
-            start = at + 1 + len(list(takewhile(self._is_units, rows[:-1][at + 1 : top])))
+            start = at + 1
+            while start < min(top, len(rows) - 1) and self._is_units(*rows[start:]):
+                start += 1
         self.above = lines[:start]
         filled = [self.header, *(row for row in rows[start:] if not self.is_comment(row))]
         used = max((j + 1 for row in filled for j, c in enumerate(row) if c.strip()), default=1)
@@ -66,7 +75,7 @@ class Layout:
 
     def is_comment(self, row: list[str]) -> bool:
         is_label = self._has_hash_labels and len(row) == self.width
-        return row[0].startswith(("#", "```")) and not is_label and not is_missing(row[0])
+        return row[0].startswith(COMMENT_MARKS) and not is_label and not is_missing(row[0])
 
     def _find_header(self, lines: Sequence[int], rows: Sequence[list[str]], top: int) -> int | None:
         hints = self._hints
@@ -84,9 +93,10 @@ class Layout:
             best = [i for i, merit in merits.items() if merit == greatest]
             at = best[-1] if self._numeric else best[0]
             block = [i for i in best if lines[at] - lines[i] == at - i]  # no blank line between
-            # Words below the names are their units or, in a single column, mistyped numbers.
-            is_captioned = any(re.search("^#( |$)|:( |$)", rows[i][0]) for i in block)
-            if (block == [at - 1, at] or len(self._numeric) == 1) and not is_captioned:
+            # Words below the names may be units, data or, in a single column, mistyped numbers.
+            if len(self._numeric) > 1:
+                block = block[-2:] if at - 1 in block and self._is_no_header(*rows[at:]) else [at]
+            if not any(re.search("^#( |$)|:( |$)", rows[i][0]) for i in block):  # no caption
                 at = block[0]
             if all(greatest[:2]) or not self._is_title(rows[at]):
                 return at
@@ -104,8 +114,9 @@ class Layout:
 
     def _names(self, row: list[str]) -> list[str]:
         """Without a leading "#" or "Data:", and with the units that spaces have cut off."""
-        names = [re.sub(r"^# +", "", row[0]), *row[1:]]
-        if len(names) > self.width and (names[0] == "#" or names[0].endswith(":")):
+        first = row[0] if row[0] in self._hints.names else re.sub("^#( +|(?=[a-zA-Z]))", "", row[0])
+        names = [first, *row[1:]]
+        if len(names) > self.width and (names[0] in ("#", "%") or names[0].endswith(":")):
             del names[0]
         for j in range(len(names) - 1, 0, -1):
             if len(names) > self.width and names[j].startswith(("(", "[")):
@@ -137,13 +148,25 @@ class Layout:
         cells = set(self._numeric_cells(row))
         return bool(cells) and len(row) == self.width and cells <= MISSING_LABELS
 
-    def _is_units(self, row: list[str]) -> bool:
+    def _is_odd_data(self, row: list[str], *below: list[str]) -> bool:
+        """It has a limit like "<0.1", or a label or a mark that its column has again."""
+        pairs = (pair for other in below for pair in zip(row, other, strict=False))
+        recurs = any(cell == again and not is_missing(cell) for cell, again in pairs)
+        return recurs or any(re.match(r"[<>≤≥~]=? ?[-.\d]", c) for c in self._numeric_cells(row))
+
+    def _is_no_header(self, row: list[str], *below: list[str]) -> bool:
+        words = self._present(self._numeric_cells(row))
+        units = [word for word in words if _UNIT.fullmatch(word) or _UNIT_WORD.fullmatch(word)]
+        return 2 * len(units) >= len(words) or self._is_odd_data(row, *below)
+
+    def _is_units(self, row: list[str], *below: list[str]) -> bool:
         """One stray word could be a mistyped number, which must be reported instead."""
         words = self._present(cells := self._numeric_cells(row))
         if any(is_value(word) or (word[0].isdigit() and "/" not in word) for word in words):
             return False
         are_dashes = set(cells) - {""} == {"-"} and not self._hints.every_row
-        return len(words) > 1 or are_dashes or any(map(_UNIT.fullmatch, words))
+        could_be = len(words) > 1 or are_dashes or any(map(_UNIT.fullmatch, words))
+        return could_be and not self._is_odd_data(row, *below)
 
     def _is_title(self, row: list[str]) -> bool:
         """Anything else that does not fit the data is a header, and the misfit gets reported."""

@@ -103,7 +103,8 @@ def _guess_mark(table: Table, row: int, column: int, of_others: str | None) -> s
         advice = "Remove the thousands separators, or give this number a fourth decimal."
         raise table.error(row, column, f"{problem} {advice}")
     if mark not in cell or mark != (of_others or "."):
-        table.explain(row, column, f"{_value(cell, mark):g}")
+        other = ".,".replace(mark, "")
+        table.explain(row, column, f"{_value(cell, mark):g}, not {_value(cell, other):g}")
     return mark
 
 

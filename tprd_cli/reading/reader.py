@@ -17,11 +17,13 @@ from tprd_cli.notes import note
 from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.layout import Hints, Layout, Row, is_value
 from tprd_cli.reading.numbers import plain_numbers
-from tprd_cli.reading.rows import aligned, note_skipped, text_rows, without_summaries
+from tprd_cli.reading.rows import aligned, note_skipped, text_rows
+from tprd_cli.reading.summaries import without_last_total, without_summaries
 from tprd_cli.reading.table import Origin, Table, check_size, column_names, concatenate
 from tprd_cli.reading.workbooks import WORKBOOKS, read_sheet
 
 _HEAD = 1000  # lines that show the layout
+_PIPE_HEAD = 100  # the same for a stream, which waits for that many rows anyway
 _BATCH_CELLS = 100_000
 
 
@@ -58,7 +60,8 @@ def read_batches(
             yield Table(origin, typed.set_axis(batch.names, axis=1))
         return
     # A slow pipe must not keep its first batch waiting.
-    look_ahead = _HEAD if is_file or size is None else min(_HEAD, max(size + 1, 6))
+    origin.is_live = not is_file and size is not None
+    look_ahead = min(_HEAD, max(size or 0, _PIPE_HEAD) + 1) if origin.is_live else _HEAD
     with ExitStack() as stack:
         binary = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
         text = io.TextIOWrapper(binary, hints.encoding or "utf-8", newline="")
@@ -94,7 +97,9 @@ def _batches(
 
     end = max(layout.above, default=0)
     data = aligned(chain((r for r in head if r[0] > end), rows), layout, origin, hints.every_row)
-    data = data if hints.every_row else without_summaries(data, layout.width, origin)
+    if not hints.every_row:
+        data = without_summaries(data, layout, origin)
+        data = data if origin.is_live else without_last_total(data, layout.width, origin)
     size, names = size or max(1000, _BATCH_CELLS // layout.width), column_names(header)
     if not len(frame := _frame(islice(data, size), names)):
         raise InputError(f"{origin.name} has no rows of data.")

@@ -5,23 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from math import isclose
 from typing import Any
 
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
+from tprd_cli.reading.cells import COMMENT_MARKS
 from tprd_cli.reading.layout import COMMENT, Layout, Row, is_value
-from tprd_cli.reading.numbers import values_of
 from tprd_cli.reading.table import Origin
 from tprd_cli.wording import counted, listed
-
-_SUMMARIES = "Total,Totals,Subtotal,Grand Total,Sum,Mean,Average,Avg,Median,Min,Max,Count,SD,Std"
-_SUMMARY_LABELS = frozenset(
-    spelling + colon
-    for word in [*_SUMMARIES.split(","), "Std Dev", "StDev", "Standard Deviation"]
-    for spelling in (word, word.lower(), word.upper(), word.capitalize())
-    for colon in ("", ":")
-)
 
 
 def text_rows(head: list[str], rest: Iterable[str], origin: Origin, first: int) -> Iterator[Row]:
@@ -63,9 +54,10 @@ def _regularity(lines: list[str], separator: str) -> tuple[float, bool]:
 def aligned(rows: Iterable[Row], layout: Layout, origin: Origin, every_row: bool) -> Iterator[Row]:
     """Rows of one width, without comments. A row that ends early has empty last cells."""
     width, comments = layout.width, []
+    unusual = " " + "".join(COMMENT_MARKS)  # how a blank row or a comment may start
     for row in rows:
         line, cells = row
-        if len(cells) == width and cells[0][:1] not in "# `":
+        if len(cells) == width and cells[0][:1] not in unusual:
             yield row
         elif not "".join(cells).strip() and not (every_row and (len(cells) > 1 or width == 1)):
             continue
@@ -83,45 +75,6 @@ def aligned(rows: Iterable[Row], layout: Layout, origin: Origin, every_row: bool
 
 def _could_be_row(cells: list[str], width: int) -> bool:
     return min(2, width) <= len(cells) <= width and cells[0] != "#"
-
-
-def without_summaries(rows: Iterable[Row], width: int, origin: Origin) -> Iterator[Row]:
-    """Drops totals of the rows above, and closing rows whose label no row of data has."""
-    labels, held, totals = set(_SUMMARY_LABELS), dict[str, Row](), []
-    above, room = list[list[str]](), 100_000 // width  # the rows since the last total
-    for row in rows:
-        line, cells = row
-        if not labels.isdisjoint(cells) or "otal" in cells[0]:
-            label = next((cell for cell in cells if cell in labels), "")
-            if (
-                not held
-                and re.search("(?i)total|sum", label or cells[0])
-                and _adds_up(cells, above)
-            ):
-                totals.append(line)
-                continue
-            if label and held.setdefault(label, row) is row:
-                continue
-        if held:
-            labels.difference_update(held)
-            yield from held.values()
-            held.clear()
-        if len(above) < room:
-            above.append(cells)
-        yield row
-    if len(held) == 1 and re.match("(?i)min|max|count", min(held)):
-        yield held.popitem()[1]  # Alone, such a label may be a name or a setting.
-    note_skipped(totals + [line for line, _ in held.values()], origin, "a summary of other rows")
-
-
-def _adds_up(total: list[str], above: list[list[str]]) -> bool:
-    """Whether some cell is the sum of its column, but for rounding. It uses up `above`."""
-    columns = [
-        list(filter(None, map(values_of, cells))) for cells in zip(*above, total, strict=True)
-    ]
-    above.clear()
-    parts = ([values[mark] for values in column] for column in columns for mark in (0, -1))
-    return any(sum(map(bool, x)) > 2 and isclose(sum(x[:-1]), x[-1], rel_tol=0.002) for x in parts)
 
 
 def note_skipped(lines: Sequence[int], origin: Origin, reason: str) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tprd_cli.errors import InputError
 from tprd_cli.notes import note
-from tprd_cli.reading.cells import as_text, canonical, is_missing
+from tprd_cli.reading.cells import COMMENT_MARKS, as_text, canonical, is_missing
 from tprd_cli.wording import listed, quoted
 
 MAX_COLUMNS = 1000
@@ -25,6 +25,7 @@ class Origin:
     name: str
     has_header: bool = True
     is_in_memory: bool = False  # a frame or an array, which has rows but no lines
+    is_live: bool = False  # a pipe that is learned while it is being written
     separator: str | None = None  # None where cells have types: workbooks, frames and arrays
     has_row_names: bool = False  # The header leaves the first column unnamed.
     reread: Callable[[], Iterable["Table"]] = tuple  # A pipe cannot be read again.
@@ -88,7 +89,7 @@ class Table:
     def is_gap(self, cell: object) -> bool:
         """Among numbers or dates. A "#" starts a spreadsheet's error, or a commented-out row."""
         text = as_text(cell).strip()
-        return is_missing(text) or text in self.missing or text.startswith("#")
+        return is_missing(text) or text in self.missing or text.startswith(COMMENT_MARKS)
 
     def cell(self, row: int, column: int) -> str:
         """A cell's place and content, as the subject of a sentence."""

@@ -29,7 +29,8 @@ def read_sheet(path: Path, expected: Collection[str]) -> pd.DataFrame:
         sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
         filled = [sheet for sheet in sheets if sheet.height]
     except calamine.CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook ({error}).") from None
+        advice = "if it is text, as many instruments write, rename it to .txt"
+        raise InputError(f"{path} cannot be read as a workbook ({error}); {advice}.") from None
     sheet = max(filled, key=lambda sheet: _merit(sheet, expected), default=None)
     if sheet is None or sheet.start is None:
         return pd.DataFrame()
