@@ -92,10 +92,38 @@ def test_two_hundred_batches_stopped_at_one_hundred(tprd):
     assert whole["batches"] == 200
 
 
-def test_a_half_written_last_line_is_read_again(tprd):
+@pytest.mark.parametrize(("rows", "written"), [(250, 12), (200, 12), (200, 4)])
+def test_a_half_written_last_line_is_read_again(tprd, rows, written):
     lines = log_lines(300)
-    report(tprd, write("log.csv", [*lines[:250], lines[250][:-9]]), "--save", "m")
+    report(tprd, write("log.csv", [*lines[:rows], lines[rows][:written]]), "--save", "m")
     assert report(tprd, write("log.csv", lines), "--resume", "m") == report(tprd, "log.csv")
+
+
+def test_a_line_that_lacked_its_target_is_learned_even_after_another_file(tprd):
+    lines = plain_lines(160, 0)
+    report(tprd, write("log.csv", [*lines[:140], "1"]), "--batch-size", 70, "--save", "m")
+    report(tprd, write("day.csv", plain_lines(20, 1)), "--resume", "m", "--append")
+    assert report(tprd, write("log.csv", lines), "--resume", "m")["rows"] == 180
+
+
+def test_resuming_reads_the_file_as_before(tprd):
+    lines = ["from,to,by\n1,2,3\n", "sité,x,y\n", *log_lines(60)[1:]]
+    Path("log.csv").write_text("".join([*lines[:40], "Average,0,0\n"]), encoding="cp1252")
+    first = report(tprd, "log.csv", "--encoding", "cp1252", "--header-line", 3, "--save", "m")
+    assert report(tprd, "log.csv", "--resume", "m") == first
+    Path("log.csv").write_text("".join(lines), encoding="cp1252")
+    assert report(tprd, "log.csv", "--resume", "m")["rows"] == 59
+
+
+def test_a_late_na_among_codes_is_a_level(tprd):
+    rows = plain_lines(150, 0)[1:]
+    lines = [f"{'NA' if i > 120 else ('EU', 'APAC')[i % 2]},{row}" for i, row in enumerate(rows)]
+    assert report(tprd, write("log.csv", ["region,x,y\n", *lines]))["rows"] == 150
+
+
+def test_a_pipe_s_preamble_may_be_longer_than_a_batch(tprd):
+    text = "".join([*(f"Setting {i}: on\n" for i in range(40)), *plain_lines(90, 0)])
+    assert report(tprd, "-", "--batch-size", 10, "--model", "kfgp", input=text)["rows"] == 90
 
 
 def rows_in(path):
@@ -246,6 +274,8 @@ def test_resuming_with_other_settings_is_refused(tprd, option):
         "--support 99999",
         "--kernel x",
         "--append",
+        "--overwrite",
+        "--model kfgp --particles 50",
         "--poster --save m",
         "--poster --gate",
     ],

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from tprd_cli.cli.stopping import orderly_stop
 from tprd_cli.encoding.autosave import autosave, sole_writer
 from tprd_cli.encoding.encoding import Encoding
 from tprd_cli.encoding.feed import State, open_feed, read_all
-from tprd_cli.encoding.resuming import check_roles, check_support, read_checkpoint
+from tprd_cli.encoding.resuming import check_roles, check_support, hints_for, read_checkpoint
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import SettingError
 from tprd_cli.notes import note
@@ -93,6 +94,10 @@ def stream(
     settings = StreamSettings(**choices)
     if append and not resume:
         raise SettingError("--append needs --resume, to name the checkpoint that it adds to.")
+    if overwrite and save is None:
+        raise SettingError("--overwrite needs --save, to name the file that it may replace.")
+    if settings.model == "kfgp" and "particles" in _given(choices):
+        raise SettingError("--particles is for --model mpgp; kfgp has none.")
     save = save if save is not None else resume
     if poster and (save is not None or settings.gate):
         raise SettingError("The poster's filter has no --save, --resume or --gate.")
@@ -115,14 +120,18 @@ def stream(
         keep = stack.enter_context(autosave(save))
         if resume:
             encoding, checkpoint = read_checkpoint(resume, _given(choices))
-            feed = open_feed(data, checkpoint.learner.settings, encoding.hints(roles))
+            hints = hints_for(State(encoding, checkpoint), roles, may_be_new=append)
+            feed = open_feed(data, checkpoint.learner.settings, hints)
             check_roles(roles, feed.opening, encoding)
             if support_file:
                 check_support(support_file, encoding, checkpoint.learner)
         else:
-            feed = open_feed(data, settings, roles.hints)
+            feed = open_feed(data, settings, hints := roles.hints)
             encoding, checkpoint = feed.start(settings, roles, support_file)
 
+        checkpoint = replace(
+            checkpoint, text_encoding=hints.encoding, header_line=hints.header_line
+        )
         states = feed.learn(encoding, checkpoint, may_be_new=append)
         encoding, checkpoint = _follow(states, State(encoding, checkpoint), keep)
         stop_if_told()

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,12 +37,14 @@ class Column:
         if not is_category and (kind := kind_of(table, column)) != "category":
             return cls(name, kind)
         texts = {as_text(cell).strip() for cell in set(table.columns[column].tolist())}
-        others = texts - MISSING_LABELS - set(table.missing)
-        # R writes NA for a gap, but among codes like EU and APAC it is one of them.
-        are_codes = all(len(text) > 1 and text.isalpha() and text.isupper() for text in others)
-        fits_in = are_codes or (is_category and not all(map(is_number, others)))
-        keeps_na = "NA" in texts and "NA" not in table.missing and fits_in
+        keeps_na = "NA" in texts and _na_fits_in(texts, table.missing, is_declared=is_category)
         return cls(name, "category", (), is_category, keeps_na).extended(table, column)
+
+    def open_ended(self, missing: Collection[str]) -> "Column":
+        """Without levels, for a stream to add them. "NA" may be one that is yet to come."""
+        labels = set(self.spellings)
+        keeps_na = bool(labels) and _na_fits_in(labels, missing, is_declared=self.keeps_case)
+        return replace(self, levels=(), spellings=(), keeps_na=keeps_na)
 
     @property
     def width(self) -> int:
@@ -120,6 +123,13 @@ class Column:
         grades = {level: grade for grade, level in enumerate(self.levels, start=1)}
         cells = table.frame.iloc[:, [column]].map(lambda c: grades.get(canonical(as_text(c)), c))
         return read_numbers(replace(table, frame=cells), 0)
+
+
+def _na_fits_in(labels: set[str], missing: Collection[str], *, is_declared: bool) -> bool:
+    """R writes NA for a gap, but among codes like EU and APAC it is one of them."""
+    others = labels - MISSING_LABELS - set(missing)
+    are_codes = all(len(text) > 1 and text.isalpha() and text.isupper() for text in others)
+    return "NA" not in missing and (are_codes or (is_declared and not all(map(is_number, others))))
 
 
 def kind_of(table: Table, column: int) -> str:

@@ -90,11 +90,11 @@ class Feed:
         for batch in (each for each in batches if each.stop > skipped):
             is_new, earlier = batch.numbers >= skipped, learner.widened(batch.encoding.input_of)
             learner = earlier.learn(batch.X[is_new], batch.y[is_new])
-            is_short = batch.stop - batch.start < learner.settings.batch_size
-            settled = max(batch.start, skipped) if is_short else batch.stop
-            bookmarks = (*others, Bookmark(batch.stop, settled, opening, batch.read))
-            before_tail = earlier if is_short else None
-            yield State(batch.encoding, Checkpoint(learner, before_tail, bookmarks))
+            # Any batch may be the last, and end in a half-written line.
+            rows = batch.stop - (batch.stop - 1 not in batch.numbers)
+            bookmarks = (*others, Bookmark(rows, max(batch.start, skipped), opening, batch.read))
+            checkpoint = replace(start, learner=learner, before_tail=earlier, bookmarks=bookmarks)
+            yield State(batch.encoding, checkpoint)
 
     def _batches(self, encoding: Encoding, known: Sequence[Bookmark]) -> Iterator[Batch]:
         """Rows that will be skipped are read too: they settle such things as the decimal mark."""
@@ -151,7 +151,4 @@ def read_support(path: str, encoding: Encoding) -> tuple[Encoding, Array]:
 def open_ended(opening: Table, roles: Roles) -> Encoding:
     """An encoding whose categories have no levels yet: they join it batch by batch."""
     encoding = prepare(opening, roles, stream=Remarks()).encoding
-    return replace(
-        encoding,
-        inputs=tuple(replace(column, levels=(), spellings=()) for column in encoding.inputs),
-    )
+    return replace(encoding, inputs=tuple(c.open_ended(roles.missing) for c in encoding.inputs))

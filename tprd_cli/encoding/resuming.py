@@ -10,6 +10,7 @@ from tprd_cli.encoding.feed import State, read_support
 from tprd_cli.encoding.model_files import read_model
 from tprd_cli.encoding.roles import Roles
 from tprd_cli.errors import InputError, SettingError
+from tprd_cli.reading.layout import Hints
 from tprd_cli.reading.table import Table
 from tprd_cli.stream.checkpoint import Checkpoint
 from tprd_cli.stream.learner import Learner
@@ -27,6 +28,17 @@ def read_checkpoint(path: str, given: Mapping[str, object]) -> State:
         if value != known:
             raise _conflict(name.replace("_", "-"))
     return State(encoding, checkpoint)
+
+
+def hints_for(state: State, roles: Roles, *, may_be_new: bool) -> Hints:
+    """So that a source is read as it was the first time. A new one may be written otherwise."""
+    encoding, checkpoint = state
+    inferred = [column.name for column in encoding.inputs if not column.keeps_case]
+    hints = encoding.hints(roles)._replace(inferred=inferred)
+    if may_be_new:
+        return hints
+    line = checkpoint.header_line if roles.header_line is None else roles.header_line
+    return hints._replace(encoding=roles.encoding or checkpoint.text_encoding, header_line=line)
 
 
 def check_roles(roles: Roles, table: Table, encoding: Encoding) -> None:

@@ -17,7 +17,7 @@ from tprd_cli.stream.settings import StreamSettings
 from tprd_cli.stream.tracker import Tracker
 from tprd_cli.stream.tuning import Units
 
-State = tuple[dict[str, Any], dict[str, Any]]
+_Parts = tuple[dict[str, Any], dict[str, Any]]
 
 _ARRAYS = ("input_of", "extent", "extrapolated", "errors")  # of a learner's own
 
@@ -33,8 +33,8 @@ class Bookmark(NamedTuple):
     """How much of a file or a pipe has been learned, and how to know it again.
 
     Attributes:
-        rows: how many have been learned.
-        settled: the same, but for a short last batch.
+        rows: how many have been learned, less a last one with a gap.
+        settled: the same, but for the last batch.
         opening: its first few rows, by which most other sources are told from it at once.
         read: the rows that it must begin with. The last line of a log may have been half
             written, so that one is not among them.
@@ -50,18 +50,22 @@ class Bookmark(NamedTuple):
 class Checkpoint:
     """There is one bookmark for each source, and the latest comes last.
 
-    `before_tail` is the learner before that source's short last batch, which more rows will fill.
+    `before_tail` is the learner before that source's last batch, which more rows may fill, or whose
+    last line may be completed. `text_encoding` and `header_line` are as given for that source.
     """
 
     learner: Learner
     before_tail: Learner | None = None
     bookmarks: tuple[Bookmark, ...] = ()
+    text_encoding: str | None = None
+    header_line: int | None = None
 
     def predict(self, X: Array) -> Prediction:
         return self.learner.predict(X)
 
-    def state(self) -> State:
+    def state(self) -> _Parts:
         values: dict[str, Any] = {"bookmarks": [each._asdict() for each in self.bookmarks]}
+        values |= {"text_encoding": self.text_encoding, "header_line": self.header_line}
         arrays: dict[str, Any] = {}
         for role, learner in (("learner", self.learner), ("before_tail", self.before_tail)):
             if learner is not None:
@@ -76,7 +80,9 @@ class Checkpoint:
             return _learner(values[role], own)
 
         before_tail = learner("before_tail") if "before_tail" in values else None
-        return cls(learner("learner"), before_tail, tuple(map(_bookmark, values["bookmarks"])))
+        bookmarks = tuple(map(_bookmark, values["bookmarks"]))
+        reading = values.get("text_encoding"), values.get("header_line")
+        return cls(learner("learner"), before_tail, bookmarks, *reading)
 
 
 def _bookmark(values: dict[str, Any]) -> Bookmark:
@@ -84,7 +90,7 @@ def _bookmark(values: dict[str, Any]) -> Bookmark:
     return Bookmark(int(values["rows"]), int(values["settled"]), opening, read)
 
 
-def _state(learner: Learner) -> State:
+def _state(learner: Learner) -> _Parts:
     tracker, units = learner.tracker, learner.units
     values = {
         "settings": asdict(learner.settings),
