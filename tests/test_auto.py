@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import f_oneway
 from sklearn.gaussian_process.kernels import Matern
 
 import tprd_cli
@@ -163,3 +164,20 @@ def test_every_choice_survives_saving(tmp_path):
     np.testing.assert_allclose(loaded.predict(new).interval(), model.predict(new).interval())
     assert loaded.summary().splitlines()[1:] == model.summary().splitlines()[1:]
     assert all(words in model.summary() for words in ["log scale", "Taken", "Line 9 was"])
+
+
+def test_heavy_tailed_noise_is_no_signal():
+    rng = np.random.default_rng(0)
+    models = [tprd_cli.fit(rng.normal(size=(100, 2)), rng.standard_t(3, 100)) for _ in range(10)]
+    assert sum(model.predictor.has_signal for model in models) <= 1
+
+
+def test_an_effect_that_an_analysis_of_variance_is_sure_of_is_signal():
+    design = pd.DataFrame({"wool": np.repeat([*"AB"], 27), "tension": np.tile([*"LMH"], 18)})
+    cells = design.groupby(["wool", "tension"]).indices.values()
+    targets = 1.2 * (design.tension == "L").to_numpy() + np.random.default_rng(0).normal(
+        size=(20, 54)
+    )
+    clear = [y for y in targets if f_oneway(*(y[rows] for rows in cells)).pvalue < 1e-3]
+    assert clear
+    assert all(tprd_cli.fit(design, y).predictor.has_signal for y in clear)

@@ -87,6 +87,14 @@ def test_a_day_and_a_week_at_once_beside_another_input():
     assert rmse(model.predict(frame[-150:]), frame.load[-150:]) < 0.5
 
 
+def test_two_years_of_hours_with_a_trend_have_a_day_and_a_week_and_no_year():
+    hours = np.arange(20_000)
+    y = 50 + 5e-5 * hours + 3 * np.sin(np.pi * hours / 12) + np.sin(np.pi * hours / 84)
+    y += np.random.default_rng(7).normal(0, 0.3, len(y))  # By chance, this noise hints at a year.
+    frame = pd.DataFrame({"when": pd.date_range("2020-01-01", periods=len(y), freq="h"), "y": y})
+    assert periods(tprd_cli.fit(frame, "y")) == pytest.approx([1, 7], rel=1e-3)
+
+
 def test_noise_and_random_walks_have_no_season_and_a_walks_intervals_widen():
     walks = np.random.default_rng(0).normal(size=(20, 110)).cumsum(axis=1)
     models = [tprd_cli.fit(np.arange(80), y[:80]) for y in [*walks, *np.diff(walks)]]

@@ -101,3 +101,11 @@ def test_hyperparameters_are_named():
 def test_a_bad_name_is_refused(name):
     with pytest.raises(SettingError, match="kernel"):
         make_kernel(name, np.arange(2))
+
+
+def test_far_from_its_origin_nn_takes_rows_of_one_direction_for_neighbours():
+    kernel, theta = make_kernel("nn", np.arange(2)), np.log([0.01, 1.0])
+    X = np.array([[10.0, 10.0], [30.0, 30.0], [10.0, 5.0]])  # The last is nearer to the first.
+    K, Z = kernel.matrix(theta, X, X), kernel.coordinates(theta, X)
+    assert K[0, 1] > K[0, 2]
+    assert np.linalg.norm(Z[0] - Z[1]) < np.linalg.norm(Z[0] - Z[2])

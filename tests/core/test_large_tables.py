@@ -40,6 +40,16 @@ def test_a_neighbour_prediction_is_the_exact_one_from_the_nearest_rows():
         assert [part[0] for part in found[:3]] == pytest.approx(expected)
 
 
+def test_leaving_out_many_rows_from_fewer_neighbours_hardly_changes_the_error():
+    rows = Rows.of(*surface(4000, frequency=1))  # as smooth as PROCESS expects
+    posterior = NeighbourPosterior(PROCESS, rows)
+    at_once = posterior.leave_one_out().mean
+    by_halves = np.concatenate(
+        [posterior.leave_one_out(h).mean for h in np.arange(4000).reshape(2, -1)]
+    )
+    assert np.std(at_once - rows.y) == pytest.approx(np.std(by_halves - rows.y), rel=0.02)
+
+
 def test_inducing_points_are_nearly_exact_on_a_smooth_curve():
     rows, new = Rows(*surface(1500), np.ones(1500)), surface(50, seed=1)[0]
     sparse, exact = Predictor(500, False).posterior(PROCESS, rows), DensePosterior(PROCESS, rows)

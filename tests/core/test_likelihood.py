@@ -1,5 +1,7 @@
 """Every solver, kernel and model against the formulas written naively, and against SciPy."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -25,6 +27,7 @@ NAMES = [
 MODELS = [Gaussian(), StudentT(3.0), StudentT(5.0, offset=2), StudentT(3e5)]
 
 
+@dataclass(frozen=True)
 class SlopingNoise(Noise):
     """A noise model that the package does not have, to show that no solver needs to know it."""
 

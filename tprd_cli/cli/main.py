@@ -95,7 +95,7 @@ def main() -> None:
 
     \b
     Examples:
-      tprd fit runs.csv --target yield --save runs.tprd
+      tprd fit runs.csv --target yield --drop date --save runs.tprd
       tprd predict runs.tprd planned.csv
       tprd tables
     """

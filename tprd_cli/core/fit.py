@@ -167,16 +167,21 @@ class Fit:
     def has_signal(self) -> bool:
         """Whether the likelihood beats pure noise's by more than fitting gains from chance.
 
-        In simulations of pure noise, that gain rarely passed a nat for each hyperparameter.
+        In simulations of pure noise, that gain rarely passed a nat for each hyperparameter. Under
+        priors, only their effective number counts.
         """
         leader = self.leader
         if self.is_constant:
             return False
-        y, errors = leader.problem.rows.y, leader.errors
+        rows, errors = leader.problem.rows, leader.errors
         likelihood = errors if isinstance(errors, StudentT) else Gaussian()
-        scale = likelihood.best_scale(quad := float(y @ y), n := len(y))
-        gain = likelihood.misfit(quad / scale, n) + n * math.log(scale) / 2 - leader.nll
-        return gain > min(1 + leader.problem.covariance.size, n / 2)
+        # Pure noise gets the fit's weights too, which would otherwise pass for signal.
+        weights, n = 1 / rows.relative_noise, len(rows)
+        quad = float(weights @ (rows.y - np.average(rows.y, weights=weights)) ** 2)
+        scale = likelihood.best_scale(quad, n)
+        nll = likelihood.misfit(quad / scale, n) + float(np.log(scale / weights).sum()) / 2
+        effective = (self.mixture.optimism - 1) * n / 2
+        return nll - leader.nll > min(1 + (effective or leader.problem.covariance.size), n / 2)
 
     @cached_property
     def noise_sd(self) -> float:

@@ -177,7 +177,7 @@ class Encoding:
         """The names of a table's columns, as their number suggests."""
         offered = [name for name in self.header if name != self.target]
         # A file may be laid out like the training file; an array that wide is a mistake.
-        whole = list(self.header) if table.origin.row_word == "line" else offered
+        whole = offered if table.origin.is_in_memory else list(self.header)
         factors, first = [column.name for column in self.factors], table.origin.has_row_names
         for order in (offered, whole, [name for name in offered if name in self.names], factors):
             if len(order) == len(table.names) - first:

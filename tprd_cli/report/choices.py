@@ -29,7 +29,8 @@ def choice_sentences(record: dict[str, Any]) -> Iterator[str]:
     # A transform is worth a sentence only if the target as it is has dropped out of the mixture.
     transforms = {candidate["target_transform"] for candidate in choices["candidates"]}
     if "identity" not in transforms:
-        yield f"{target} is modelled {_TARGET_SCALES[choices['target_transform']]}."
+        name = choices["target_transform"]
+        yield f"{target} is modelled {_TARGET_SCALES.get(name, f'on a {name} scale')}."
     low, high = choices["bounds"]
     if high is not None:
         yield f"Predictions stay {'below' if low is None else 'between 0 and'} {high:g}."

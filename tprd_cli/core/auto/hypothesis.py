@@ -25,6 +25,7 @@ Known = Mapping[Term | None, Array]
 
 PRIOR_DOF = 4.0
 LN_USUAL_NOISE = -1.2  # of the target's sd
+NOISE_SCALE = 3.0  # of the prior on each of the noise's parameters
 GLANCED_ROWS = 500
 SHARE_COST = 3.0  # Most quantities below 100 are no percentages.
 
@@ -113,9 +114,11 @@ class Hypothesis:
 
     @cached_property
     def prior(self) -> StudentPrior:
-        centre = np.concatenate([*(term.centre for term in self.all_terms), [0.0]])
-        scale = np.concatenate([*(term.scale for term in self.all_terms), [3.0]])
-        direction = self.problem.covariance.scale_direction
+        covariance = self.problem.covariance
+        centre = covariance.join(np.concatenate([term.centre for term in self.all_terms]))
+        scale = covariance.join(np.concatenate([term.scale for term in self.all_terms]))
+        scale[scale == 0] = NOISE_SCALE
+        direction = covariance.scale_direction
         if direction is not None and not self.problem.has_free_scale:
             centre += LN_USUAL_NOISE * direction  # Error bars fix the unit of the amplitudes.
         return StudentPrior(centre, scale, PRIOR_DOF)

@@ -37,6 +37,11 @@ class NeuralNetwork(ScaledKernel):
         u /= np.sqrt(1 + squared_norms(u))[..., None]
         return u
 
+    def coordinates(self, theta: Array, X: Array) -> Array:
+        """x/ℓ near the origin. Far from it the kernel levels off, and only the direction counts."""
+        at_origin: Array = np.hypot(1, np.exp(-theta[self.unit_index[-1]]))
+        return self.directions(theta, X) * at_origin
+
     def blocks(self, theta: Array, A: Array, B: Array) -> Block:
         products = inner_products(self.directions(theta, A), self.directions(theta, B))
         variance = np.exp(self.ln_variance(theta))

@@ -11,7 +11,7 @@ from tprd_cli.core.solvers.lowrank import LowRankPosterior
 
 NEIGHBOURS = 64
 # To leave out more rows than this, half of the neighbours serve. That takes a third of the time,
-# and overstates the RMSE by about 1% at most.
+# and moves the RMSE on real tables by 1% or less.
 MANY_LEFT_OUT = 3000
 STACKED_CELLS = 50_000  # of the neighbourhoods that are factorised at once; they fit the cache
 SEARCHED = 4800
