@@ -20,6 +20,7 @@ SMALLEST_SIZE = 0.1  # of that; the density is flat below it
 # are worth, and that spread.
 MEAN_ROWS, SPREAD_ROWS, SPREAD = 0.3, 2.0, 0.25
 GROSS = 20.0  # times the distance from the median within which 80% of the other values lie
+CHUNK_ROWS = 50_000  # whose odds are worked out at once, to bound the memory
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,12 @@ class OutlierModel:
 
     def log_odds(self, errors: Array, as_inlier: Array, kept: Mask) -> Array:
         """For each row, given the verdicts on the others and its log density as an inlier."""
-        own = self._statistics(errors)
-        total = own[:, ~kept].sum(axis=1)
-        if_moved = self._log_joint(total[:, None] + np.where(kept, own, -own), len(kept))
-        return np.where(kept, 1, -1) * (if_moved - self._log_joint(total, len(kept))) - as_inlier
+        total, sign = self._statistics(errors[~kept]).sum(axis=1), np.where(kept, 1, -1)
+        chunks = (slice(start, start + CHUNK_ROWS) for start in range(0, len(kept), CHUNK_ROWS))
+        moved = (total[:, None] + sign[rows] * self._statistics(errors[rows]) for rows in chunks)
+        if_moved = np.concatenate([self._log_joint(each, len(kept)) for each in moved])
+        log_odds: Array = sign * (if_moved - self._log_joint(total, len(kept))) - as_inlier
+        return log_odds
 
     def _statistics(self, errors: Array) -> Array:
         """What each row adds to the outliers' count, to those above, and to two sums of sizes."""

@@ -14,8 +14,9 @@ from tprd_cli.core.solvers.base import ALL, Conditional, Derivatives, Posterior,
 
 def distinct_rows(X: Array) -> tuple[Indices, Indices]:
     """Where each distinct row first stands, and which of them each row is."""
-    ordered = np.sort(X[:, 0])
-    if (ordered[1:] > ordered[:-1]).all():  # The usual case is much quicker to see.
+    # Usually all rows differ, which is much quicker to see from one mixture of their columns.
+    ordered = np.sort(sum(column / (X.shape[1] + j**0.5) for j, column in enumerate(X.T)))
+    if (ordered[1:] > ordered[:-1]).all():
         return np.arange(len(X)), np.arange(len(X))
     cells = np.ascontiguousarray(np.where(np.isnan(X), np.inf, X + 0.0))
     keys = cells.view(f"V{X.itemsize * X.shape[1]}").ravel()
