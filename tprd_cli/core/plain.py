@@ -67,7 +67,7 @@ def learn_plain(
         raise InputError(f"The {settings.kernel_name} kernel cannot be fitted to these inputs.")
     if not problem.is_exact:
         cheap = cheap_predictor([search], [estimate])
-        problem = replace(problem, predictor=costly_predictor(problem.distinct, cheap))
+        problem = replace(problem, predictor=costly_predictor(cheap))
         estimate = cheap.estimate
     theta, quad, logdet, n, converged, _ = estimate
     if isinstance(likelihood, ProfileNu):

@@ -11,13 +11,14 @@ from tprd_cli.core.auto.trial import Trial, attempt, ranked
 from tprd_cli.core.search.predictors import cheap_predictor, costly_predictor
 from tprd_cli.core.search.starts import Restart, along_residuals
 from tprd_cli.core.solvers.approximate import Predictor
+from tprd_cli.core.units import InputUnits
 
 
 def extend(
     trials: list[Trial], whole: Hypothesis, sample: Indices, kernels: list[Terms]
 ) -> list[Trial]:
     """The best choice and one rival, fitted to all rows. Of a large table's, one is kept."""
-    leader, h = trials[0], trials[0].hypothesis
+    leader, h, as_given = trials[0], trials[0].hypothesis, whole.inputs
     whole = replace(whole, inputs=h.inputs, seasons=h.seasons, features=h.features)
     if whole.task.is_continuous and not (leader.kept.all() and whole.kept.all()):
         whole = replace(whole, kept=leader.verdicts_on(whole.task, sample))
@@ -25,7 +26,7 @@ def extend(
     if whole.task.finds_seasons and (whole.task.timeline or len(whole.task.input_of) == 1):
         best = with_seasons(best, again=True)
     if not best.hypothesis.problem.is_exact:
-        return screen(_with_cheap_predictor(best, kernels), (with_feature,))[:1]
+        return screen(_with_cheap_predictor(best, kernels, as_given), (with_feature,))[:1]
     best = screen(best, (with_small_outliers, with_feature))[0]
     rivals = [trial for trial in trials if trial.hypothesis.choices != h.choices][:1]
     return ranked([best, *(_on_all_rows(t.hypothesis, t.known, best.hypothesis) for t in rivals)])
@@ -39,9 +40,8 @@ def with_best_predictor(trial: Trial) -> Trial:
     if h.task.settings.solver == "exact":
         predictor = Predictor(rows=h.task.distinct)
     else:
-        predictor = costly_predictor(
-            h.problem.distinct, choice._replace(process=trial.gaussian.process)
-        )
+        latest = choice._replace(rows=h.problem.distinct, process=trial.gaussian.process)
+        predictor = costly_predictor(latest)
     if predictor == choice.predictor:
         return trial
     return replace(trial, hypothesis=replace(h, choice=choice._replace(predictor=predictor)))
@@ -54,11 +54,16 @@ def _on_all_rows(h: Hypothesis, known: Known, like: Hypothesis) -> Trial:
     return attempt(h, known, [] if h.seasons else [Restart(along_residuals)], warm_up=True)
 
 
-def _with_cheap_predictor(best: Trial, kernels: list[Terms]) -> Trial:
-    """A sample says little of which kernel suits all rows, so the first two compete again."""
+def _with_cheap_predictor(best: Trial, kernels: list[Terms], as_given: InputUnits) -> Trial:
+    """A sample says little of what suits all rows.
+
+    So the first two kernels compete again, and so do the inputs without their transforms.
+    """
     h = best.hypothesis
-    rivals = [terms for terms in kernels[:2] if terms != h.terms][:1]
-    trials = [best, *(_on_all_rows(replace(h, terms=terms), best.known, h) for terms in rivals)]
+    rivals = [replace(h, terms=terms) for terms in kernels[:2] if terms != h.terms][:1]
+    if h.inputs.transforms and not (h.seasons or h.features):  # These are tied to their scale.
+        rivals.append(replace(h, inputs=as_given))
+    trials = [best, *(_on_all_rows(rival, best.known, h) for rival in rivals)]
     trials.sort(key=lambda trial: len(trial.estimate.theta))
     choice = cheap_predictor([t.search for t in trials], [t.estimate for t in trials])
     winner = trials[choice.place]

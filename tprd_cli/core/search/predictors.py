@@ -37,7 +37,7 @@ def light_predictor(rows: Rows) -> Predictor:
 
 
 class Choice(NamedTuple):
-    """A predictor with the hyperparameters that suit it.
+    """A predictor with its distinct rows, and the hyperparameters that suit it.
 
     Attributes:
         place: of its search among those that competed.
@@ -46,6 +46,7 @@ class Choice(NamedTuple):
     """
 
     predictor: Predictor
+    rows: Rows
     process: Process
     estimate: Estimate
     place: int
@@ -55,23 +56,25 @@ class Choice(NamedTuple):
 
 @one_thread()
 def cheap_predictor(searches: Sequence[Search], estimates: Sequence[Estimate]) -> Choice:
-    """The best that takes about as long as the search on blocks. The searches share their rows."""
-    rows = searches[0].problem.distinct
-    contest, light = _Contest(rows), light_predictor(rows)
+    """The best that takes about as long as the search on blocks.
 
-    def at(place: int, estimate: Estimate) -> Process:
-        return searches[place].problem.covariance.at(searches[place].at_scale(estimate))
+    The searches have the same rows, though their inputs may have other scales.
+    """
+    rows = searches[0].problem.distinct
+    contest, light = _Contest(len(rows)), light_predictor(rows)
+
+    def choice(predictor: Predictor, place: int, estimate: Estimate) -> Choice:
+        problem, theta = searches[place].problem, searches[place].at_scale(estimate)
+        return Choice(predictor, problem.distinct, problem.covariance.at(theta), estimate, place)
 
     def refitted(place: int, start: Estimate, stage: Stage) -> Choice:
         found = searches[place].run([stage], unpruned(searches[place].problem, start.theta))
         found = found if math.isfinite(found.logdet) else start
-        return Choice(Predictor(rows=PROBE_ROWS), at(place, found), found, place, True)
+        return choice(Predictor(rows=PROBE_ROWS), place, found)._replace(is_scattered=True)
 
-    ladder = [
-        Choice(light, at(place, found), found, place) for place, found in enumerate(estimates)
-    ]
+    ladder = [choice(light, place, found) for place, found in enumerate(estimates)]
     best = contest.winner(
-        [c._replace(predictor=INDUCING) if is_spanned(c.process, rows) else c for c in ladder]
+        [c._replace(predictor=INDUCING) if is_spanned(c.process, c.rows) else c for c in ladder]
     )
     probe = refitted(best.place, best.estimate, PROBE)
     if contest.error(probe) > PROMISING * contest.error(best):
@@ -98,9 +101,9 @@ def cheap_predictor(searches: Sequence[Search], estimates: Sequence[Estimate]) -
     return best._replace(is_promising=True)
 
 
-def costly_predictor(rows: Rows, cheap: Choice) -> Predictor:
+def costly_predictor(cheap: Choice) -> Predictor:
     """Many more inducing points, or an exact posterior of as many rows as time allows."""
-    contest = _Contest(rows)
+    rows, contest = cheap.rows, _Contest(len(cheap.rows))
     if not cheap.is_promising or not contest.has_room(cheap):
         return cheap.predictor
     if len(rows) <= EXACT_ROWS:  # If half of the rows come close, all of them will win.
@@ -118,11 +121,9 @@ def costly_predictor(rows: Rows, cheap: Choice) -> Predictor:
 class _Contest:
     """Scores a sample of the rows, each left out in turn."""
 
-    def __init__(self, rows: Rows) -> None:
-        order = np.random.default_rng(1).permutation(len(rows))
-        self.rows = rows if len(rows) <= CONTEST_ROWS else rows[np.sort(order[:CONTEST_ROWS])]
-        self.which = np.random.default_rng(2).permutation(len(self.rows))[:SCORED_ROWS]
-        self.scored = self.rows[self.which]
+    def __init__(self, rows: int) -> None:
+        self.sample = np.sort(np.random.default_rng(1).permutation(rows)[:CONTEST_ROWS])
+        self.which = np.random.default_rng(2).permutation(len(self.sample))[:SCORED_ROWS]
         self.found: dict[tuple[Predictor, bytes], tuple[float, float]] = {}
 
     def error(self, choice: Choice) -> float:
@@ -130,7 +131,7 @@ class _Contest:
 
     def has_room(self, choice: Choice) -> bool:
         """Whether it is unsure of the curve, by enough to show beside the noise."""
-        noise = float(self.scored.noise(choice.process).mean())
+        noise = float(choice.rows[self.sample[self.which]].noise(choice.process).mean())
         return self._scores(choice)[1] > ROOM * noise
 
     def _scores(self, choice: Choice) -> tuple[float, float]:
@@ -138,10 +139,9 @@ class _Contest:
         if (key := (choice.predictor, choice.process.kernel_theta.tobytes())) not in self.found:
             self.found[key] = math.inf, math.inf
             with suppress(np.linalg.LinAlgError):
-                given = choice.predictor.posterior(choice.process, self.rows).leave_one_out(
-                    self.which
-                )
-                error = math.sqrt(np.mean((given.mean - self.scored.y) ** 2))
+                rows = choice.rows[self.sample]
+                given = choice.predictor.posterior(choice.process, rows).leave_one_out(self.which)
+                error = math.sqrt(np.mean((given.mean - rows.y[self.which]) ** 2))
                 self.found[key] = error, float(given.variance.mean())
         return self.found[key]
 
