@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
-from cases import TABLES
+from cases import TABLES, usual_splits
 from regressors import REGRESSORS
 
 import tprd_cli
@@ -96,9 +96,8 @@ def accuracy(quick):
 def concrete(quick):
     from tprd_cli.datasets.loading import load_arrays
 
-    (X, y), rng, errors = load_arrays("concrete"), np.random.RandomState(1), []
-    for _ in range(2 if quick else 20):
-        train, test = np.split(rng.choice(len(y), len(y), replace=False), [round(0.9 * len(y))])
+    (X, y), errors = load_arrays("concrete"), []
+    for train, test in usual_splits(len(y))[: 2 if quick else None]:
         fits = [REGRESSORS[name](X[train], y[train], X[test]) for name in ("auto", "tprd")]
         errors.append([np.sqrt(np.mean((fit.mean - y[test]) ** 2)) for fit in fits])
     yield "Concrete's RMSE is {:.2f} under `auto`, and {:.2f} under `tprd`.\n".format(

@@ -83,6 +83,12 @@ def table(name, rows):
     return training.X[:, training.X.std(axis=0) > 0], training.y
 
 
+def usual_splits(rows):
+    """The twenty of Hernández-Lobato and Adams (2015), each with a tenth of the rows to test."""
+    rng = np.random.RandomState(1)
+    return [np.split(rng.choice(rows, rows, replace=False), [round(0.9 * rows)]) for _ in range(20)]
+
+
 def real_split(name, seed):
     """One of the accuracy benchmark's tables, with its categories one-hot."""
     from accuracy import load

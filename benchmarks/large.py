@@ -1,6 +1,7 @@
 """Large tables, under the default model."""
 
 import measure as m
+import numpy as np
 from sections import available
 
 from tprd_cli.report.formats import ResultTable
@@ -23,6 +24,17 @@ def more_rows(quick):
     header = ["Data", "RMSE, 2,999 rows", "s", *(h for size in sizes for h in (f"{size:,}", "s"))]
     digits = ["", ".3g", ".1f", *[".3f", ".1f"] * len(sizes), ".0%"]
     yield ResultTable([*header, "Cover beyond"], rows, digits=digits)
+
+
+def kin8nm(quick):
+    if available("kin8nm"):
+        count = 1 if quick else 5
+        runs = [m.measure(m.usual_fit, name="kin8nm", split=split) for split in range(count)]
+        rmse, seconds = np.mean([[run["mse"] ** 0.5, run["seconds"]] for run in runs], axis=0)
+        yield (
+            f"On the first {count} of kin8nm's usual splits (Hernández-Lobato and Adams, 2015), "
+            f"the RMSE is {rmse:.4f},\nand a fit with its predictions takes {seconds:.1f} s.\n"
+        )
 
 
 def against_gpboost(quick):

@@ -98,15 +98,26 @@ def default_fit(name, rows, test_rows=4000, beyond=False):
     import pandas as pd
     from cases import table
 
-    import tprd_cli
-
     X, y = table(name, 100_000 + test_rows)
     X, order = pd.DataFrame(X), np.random.default_rng(0).permutation(len(y))
     test, train = np.split(order, [min(test_rows, len(y) // 10)])
     if beyond:
         is_high = (X.iloc[:, 0] > X.iloc[:, 0].quantile(0.8)).to_numpy()[order]
         test, train = order[is_high][:test_rows], order[~is_high]
-    train = train[:rows]
+    return timed_default(X, y, train[:rows], test)
+
+
+def usual_fit(name, split):
+    import pandas as pd
+    from cases import table, usual_splits
+
+    X, y = table(name, None)
+    return timed_default(pd.DataFrame(X), y, *usual_splits(len(y))[split])
+
+
+def timed_default(X, y, train, test):
+    import tprd_cli
+
     tprd_cli.fit(X.iloc[train[:30]], y[train[:30]])  # Imports are not timed.
 
     def work():

@@ -7,7 +7,7 @@ from pathlib import Path
 from accuracy import accuracy, concrete, gaps
 from campaigns import campaigns
 from forecasts import forecasts
-from large import against_gpboost, more_rows
+from large import against_gpboost, kin8nm, more_rows
 from robust import robust_accuracy, robust_features
 from sections import SECTIONS
 
@@ -34,6 +34,7 @@ def main():
             gaps,
             *SECTIONS,
             more_rows,
+            kin8nm,
             against_gpboost,
             robust_accuracy,
             robust_features,
