@@ -437,3 +437,8 @@ def test_a_last_row_may_add_up_by_chance(read, text):
 def test_a_remark_below_numbers_is_skipped(read, heard):
     assert len(read("x,y\n1,2\n3,4\n5,7\n\nSource: lab book\n")) == 3
     assert "line 6" in heard[0]
+
+
+def test_a_space_in_every_row_is_no_separator_where_commas_fit(read):
+    table = read("when,site,y\n" + "".join(f"{1990 + k} x,a,{k}\n" for k in range(50)))
+    assert table.names == ["when", "site", "y"]

@@ -159,3 +159,10 @@ def test_an_ambiguous_date_is_refused(read):
 def test_a_stray_date_is_named(read, stray):
     with pytest.raises(InputError, match=r"line 4.*is not a date"):
         read(read_dates, ["13/02/2024", "14/02/2024", stray])
+
+
+@pytest.mark.parametrize(
+    "cell", ["2024 Q2", "2024Q2", "2024-q2", "Q2 2024", "2024M04", "2024 Apr", "2024-April"]
+)
+def test_a_quarter_or_a_month_is_its_first_day(read, cell):
+    assert read(read_dates, [cell]).tolist() == [days(2024, 4, 1)]

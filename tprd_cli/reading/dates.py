@@ -13,17 +13,25 @@ from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.conventions import Notation, settle
 from tprd_cli.reading.table import Table
 
-_PADDED = ("%Y-%m", "%Y%m%d", "%d.%m.%y", "%m.%d.%y")  # Without their zeros, these are codes.
+_PADDED = (
+    "%Y-%m",
+    "%YM%m",
+    "%Y%m%d",
+    "%d.%m.%y",
+    "%m.%d.%y",
+)  # Without their zeros, these are codes.
 _FORMATS = {
     "day": ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"],
     "month": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m.%d.%Y", "%m.%d.%y"],
     "any": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y%m%d", "%a, %d %b %Y", "%b-%y"],
 }
+_FORMATS["any"] += ["%YM%m"]  # as statistical offices write a month
 for _month in ("%b", "%B"):
-    _FORMATS["any"] += [f"{_month} %Y", f"{_month}-%Y"]
+    _FORMATS["any"] += [f"{_month} %Y", f"{_month}-%Y", f"%Y {_month}", f"%Y-{_month}"]
     for _day in (f"%d {_month} ", f"%d-{_month}-", f"{_month} %d, ", f"{_month} %d "):
         _FORMATS["any"] += [f"{_day}%Y", f"{_day}%y"]
 _PUNCTUATION = {form: re.sub(r"%\w", "", form) for forms in _FORMATS.values() for form in forms}
+_QUARTER = re.compile(r"(?i)(?:(\d{4})[- ]?Q([1-4])|Q([1-4])[- ](\d{4}))")
 _ZONE = r"(?:Z|UTC|GMT|[-+][\d:]+)?"
 _CLOCK = re.compile(rf"(?i)(?:^|[T ])((?:\d\d?:\d\d|(?<=\dT)\d{{4}})[\d:.]*(?: ?[ap]m)? ?{_ZONE})$")
 
@@ -78,8 +86,12 @@ def _split(cell: str) -> tuple[str, str]:
 @lru_cache(2**14)
 def _days(text: str) -> dict[str, str]:
     """The day in ISO form, under each order of day and month that can read it."""
+    if match := _QUARTER.fullmatch(text):
+        return {"any": f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2:02}-01"}
     text, found = re.sub(r"(?i)sept\b", "sep", text), {}
-    punctuation = re.sub(r"\w", "", text) if text[-1:].isdecimal() else None
+    punctuation = (
+        re.sub(r"\w", "", text) if (text[-1:].isdecimal() or text[:4].isdecimal()) else None
+    )
     for order, forms in _FORMATS.items():
         for form in (form for form in forms if _PUNCTUATION[form] == punctuation):
             with suppress(ValueError):

@@ -47,7 +47,9 @@ def _regularity(lines: list[str], separator: str) -> tuple[float, bool]:
     is_single = separator == "\t" and all(is_value(x) for x in lines if re.search("[\t;,|]", x))
     widths = Counter(len(row) for row in rows if len(row) > 1 or is_single)
     cells = [cell for row in rows[len(rows) // 2 :][-10:] for cell in row[:100] if cell.strip()]
-    share = sum(map(is_value, cells)) / max(1, len(cells))
+    # A cell that another separator would cut counts as that many.
+    pieces = sum(1 if is_value(cell) else len(re.split("[\t;,|]", cell)) for cell in cells)
+    share = sum(map(is_value, cells)) / max(1, pieces)
     return max(widths.values()) / len(rows) + share if widths else 0, not is_single
 
 
