@@ -30,7 +30,7 @@ for _month in ("%b", "%B"):
     _FORMATS["any"] += [f"{_month} %Y", f"{_month}-%Y", f"%Y {_month}", f"%Y-{_month}"]
     for _day in (f"%d {_month} ", f"%d-{_month}-", f"{_month} %d, ", f"{_month} %d "):
         _FORMATS["any"] += [f"{_day}%Y", f"{_day}%y"]
-_PUNCTUATION = {form: re.sub(r"%\w", "", form) for forms in _FORMATS.values() for form in forms}
+_PUNCTUATION = {form: re.sub(r"%?\w", "", form) for forms in _FORMATS.values() for form in forms}
 _QUARTER = re.compile(r"(?i)(?:(\d{4})[- ]?Q([1-4])|Q([1-4])[- ](\d{4}))")
 _ZONE = r"(?:Z|UTC|GMT|[-+][\d:]+)?"
 _CLOCK = re.compile(rf"(?i)(?:^|[T ])((?:\d\d?:\d\d|(?<=\dT)\d{{4}})[\d:.]*(?: ?[ap]m)? ?{_ZONE})$")
@@ -89,9 +89,8 @@ def _days(text: str) -> dict[str, str]:
     if match := _QUARTER.fullmatch(text):
         return {"any": f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2:02}-01"}
     text, found = re.sub(r"(?i)sept\b", "sep", text), {}
-    punctuation = (
-        re.sub(r"\w", "", text) if (text[-1:].isdecimal() or text[:4].isdecimal()) else None
-    )
+    could_be = text[-1:].isdecimal() or text[:4].isdecimal()
+    punctuation = re.sub(r"\w", "", text) if could_be else None
     for order, forms in _FORMATS.items():
         for form in (form for form in forms if _PUNCTUATION[form] == punctuation):
             with suppress(ValueError):
