@@ -190,3 +190,24 @@ def test_series_side_by_side_share_a_season_and_each_repeats_its_own_past():
     assert periods(model) == pytest.approx([365.24], rel=1e-3)
     assert model.scores["forecast"]["naive"]["rmse"] < 3
     assert "Little effect" not in model.summary()
+
+
+def test_series_side_by_side_may_each_have_their_own_season_and_level():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=105)
+    frame = pd.MultiIndex.from_product([[*"abc"], days], names=["shop", "day"]).to_frame(False)
+    weeks, levels = rng.normal(0, 5, (3, 7)), rng.normal(0, 0.3, (3, 105)).cumsum(axis=1)
+    frame["y"] = (np.tile(weeks, 15) + levels + rng.normal(0, 0.5, (3, 105))).ravel()
+    later = frame.day >= days[-7]
+    model = tprd_cli.fit(frame[~later], "y")
+    assert periods(model) == pytest.approx([7], rel=1e-3)
+    assert rmse(model.predict(frame[later]), frame.y[later]) < 1.5
+
+
+@pytest.mark.parametrize("beside", ["number", "category"])
+def test_random_walks_have_no_season_beside_another_input(beside):
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=75)
+    for _ in range(8):
+        other = rng.normal(size=150) if beside == "number" else np.repeat(["a", "b"], 75)
+        when = pd.date_range("2024-01-01", periods=150) if beside == "number" else [*days, *days]
+        frame = pd.DataFrame({"when": when, "other": other})
+        assert not periods(tprd_cli.fit(frame, rng.normal(size=150).cumsum()))

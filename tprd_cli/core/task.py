@@ -44,6 +44,11 @@ class Task:
         return int(self.input_of.max()) + 1 - self.is_grouped
 
     @cached_property
+    def labels(self) -> list[int]:
+        """Which of those inputs are categories."""
+        return [number for number in range(self.inputs) if (self.input_of == number).sum() > 1]
+
+    @cached_property
     def columns(self) -> slice:
         """Those of the curve's inputs."""
         return slice(np.count_nonzero(self.input_of < self.inputs))

@@ -61,7 +61,7 @@ def learn_auto(task: Task) -> Mixture:
     if is_auto and settings.kernel is None:
         kernels = general_kernels(inputs)
         if timeline:
-            kernels = time_kernels(int(task.input_of[timeline.column]), inputs)
+            kernels = time_kernels(int(task.input_of[timeline.column]), inputs, task.labels)
     else:
         y = base.target.forward(base.task.y[base.kept])
         X, input_of = base.X[base.kept, task.columns], task.input_of[task.columns]

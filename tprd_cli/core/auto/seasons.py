@@ -7,7 +7,7 @@ import numpy as np
 
 from tprd_cli.core.arrays import number_columns
 from tprd_cli.core.auto.hypothesis import Hypothesis, Known
-from tprd_cli.core.auto.terms import season
+from tprd_cli.core.auto.terms import for_each_series, season
 from tprd_cli.core.auto.trial import Trial, attempt
 from tprd_cli.core.periods import Period, likely_periods, refined
 from tprd_cli.core.transforms import Identity
@@ -65,7 +65,7 @@ def with_season(
     cycles = float(np.ptp(task.X[:, column])) / period
     cost = SEASON_COST + math.log(tried)
     term = season(int(task.input_of[column]), length, 1e-6 if is_exact else 0.2 / cycles, cost)
-    return replace(h, inputs=inputs, seasons=(*h.seasons, term))
+    return replace(h, inputs=inputs, seasons=(*h.seasons, for_each_series(term, task.labels)))
 
 
 def _with_next_season(trial: Trial, again: bool) -> list[Hypothesis]:

@@ -61,7 +61,16 @@ def general_kernels(inputs: int) -> list[Terms]:
     return [(matern, trend), (smooth, rough, trend), (levelling, rough, trend)]
 
 
-def time_kernels(time: int, inputs: int) -> list[Terms]:
+def for_each_series(shared: Term, labels: Sequence[int]) -> Term:
+    """Each combination of these inputs' levels has its own, as like the others as the data show."""
+    if not labels:
+        return shared
+    kernel = f"{shared.kernel}*matern12-ard({','.join(str(number + 1) for number in labels)})"
+    likeness = ([1.0] * len(labels), 2.0), ([0.0], 1.0)
+    return term(kernel, (shared.centre, shared.scale), *likeness, cost=shared.cost)
+
+
+def time_kernels(time: int, inputs: int, labels: Sequence[int]) -> list[Terms]:
     """For a series whose level drifts, and whose slope drifts too, persists or bends.
 
     Over less than its length-scale, a Matérn 1/2 is a random walk, and a 3/2 an integrated one.
@@ -78,7 +87,9 @@ def time_kernels(time: int, inputs: int) -> list[Terms]:
     others = ",".join(str(number + 1) for number in range(inputs) if number != time)
     ells = [math.log(inputs - 1) / 2 + 0.5] * (inputs - 1), LENGTH_SCALE_SCALE
     beside = term(f"{DEFAULT_KERNEL}({others})", ells, ([1.0], AMPLITUDE_SCALE))
-    return [*general[:2], (slope, level, trend, beside)]
+    slope, level = (for_each_series(shared, labels) for shared in (slope, level))
+    # This comes first, as seasons are sought with it: beside a smooth curve, a walk passes for one.
+    return [(slope, level, trend, beside), *general[:2]]
 
 
 @cache  # Terms are told apart by identity.
