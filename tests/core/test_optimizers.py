@@ -42,3 +42,16 @@ def test_newton_keeps_the_curvature():
 def test_descent_says_whether_it_reached_its_gradient():
     assert descend(bowl, np.zeros(2)).point.theta == pytest.approx([3, 3], abs=1e-8)
     assert descend(bowl, np.zeros(2), max_steps=5)[1:3] == (5, False)
+
+
+def test_a_step_of_negligible_promise_is_not_tried():
+    tried = []
+
+    def bowl(theta):
+        tried.append(theta)
+        return Point(theta, theta @ theta / 2, lambda: (theta.copy(), np.eye(1)))
+
+    start, bounds = np.array([0.5]), np.array([[-9.0, 9.0]])  # The step promises 0.125.
+    assert newton(bowl, start, bounds, tolerance=1, negligible=0.2).point.theta == start
+    assert len(tried) == 1
+    assert newton(bowl, start, bounds, tolerance=1, negligible=0.1).point.theta == 0

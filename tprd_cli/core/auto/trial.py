@@ -47,6 +47,8 @@ def attempt(
     table = stages(problem, tolerance or min(hypothesis.tolerance, 2.0))
     if hypothesis.choice and hypothesis.choice.is_scattered:
         table = [SCATTERED._replace(tolerance=hypothesis.tolerance)]
+    # A fraction of a nat hardly moves a weight or a prediction, so no step is taken to gain it.
+    table = [stage._replace(negligible=min(stage.tolerance, 1.0)) for stage in table]
     estimate = search.run(table if warm_up else table[-1:], hypothesis.start(known), restarts)
     if not math.isfinite(estimate.logdet):
         raise InputError(f"The {hypothesis.kernel} kernel cannot be fitted to these inputs.")

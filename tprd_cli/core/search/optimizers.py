@@ -67,11 +67,13 @@ def newton(
     bounds: Array,
     *,
     tolerance: float,
+    negligible: float = 0.0,
     max_steps: int = 200,
     stop: Callable[[Array, Array], bool] = lambda theta, curvature: False,
 ) -> Optimum:
     """Trust-region Newton steps in a box, until one promises less than `tolerance`.
 
+    That last step is still taken, unless its promise is `negligible`.
     Secant updates add what the objective's estimate of the Hessian lacks (Dennis et al. 1981).
     """
     lower, upper = bounds.T
@@ -87,6 +89,8 @@ def newton(
         step = np.zeros_like(gradient)
         step[free] = _trust_region_step(gradient[free], hessian[free][:, free], radius)
         promised = -float(step @ (gradient + hessian @ step / 2))
+        if abs(promised) < negligible:
+            return Optimum(point, steps, math.isfinite(point.value), estimate)
         trial = objective((point.theta + step).clip(lower, upper))
         gained, length = point.value - trial.value, math.sqrt(step @ step)
         # A gain well above the promise shows a plateau, which may lead far.

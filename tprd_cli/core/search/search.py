@@ -137,8 +137,17 @@ class Search:
         with one_thread() if stage.blocks else self.problem.threads():
             loss = self._loss(stage, starts[0], priors)
             theta = min(starts, key=lambda start: loss(start).value) if starts[1:] else starts[0]
+            if known and np.array_equal(theta, self.starts[0]):  # That start has been followed.
+                return known
             for _ in range(7):  # What suited other rows may be too little noise for these.
-                optimum = newton(loss, theta, bounds, tolerance=stage.tolerance, stop=is_known)
+                optimum = newton(
+                    loss,
+                    theta,
+                    bounds,
+                    tolerance=stage.tolerance,
+                    negligible=stage.negligible,
+                    stop=is_known,
+                )
                 if math.isfinite(optimum.point.value):
                     break
                 theta = self.normalised(

@@ -19,6 +19,7 @@ class Stage(NamedTuple):
         precision: of an extra Gaussian prior about the usual start.
         draws: how often the blocks may be drawn anew, while the fit changes which rows are near.
         is_scattered: whether there is one block, of rows from all over the table.
+        negligible: a step that promises less than this many nats is not even tried.
     """
 
     tolerance: float
@@ -27,6 +28,7 @@ class Stage(NamedTuple):
     precision: float = 0.0
     draws: int = 1
     is_scattered: bool = False
+    negligible: float = 0.0
 
 
 def stages(problem: Problem, tolerance: float | None = None) -> list[Stage]:

@@ -25,8 +25,9 @@ class Restart(NamedTuple):
     margin: float = 0.0
 
 
-def kernels_other_starts(problem: Problem, starts: Sequence[Array], best: Array) -> Sequence[Array]:
-    return starts[1:]
+def kernels_starts(problem: Problem, starts: Sequence[Array], best: Array) -> Sequence[Array]:
+    """The usual one competes too: those that are less likely at the outset do not catch up."""
+    return starts if starts[1:] else []
 
 
 def along_residuals(problem: Problem, starts: Sequence[Array], best: Array) -> Sequence[Array]:
@@ -84,7 +85,7 @@ def _has_rivals(problem: Problem, best: Array) -> bool:
 
 RESTARTS = (
     # A very short length-scale mimics noise, so it needs odds of 20 to 1 in its favour.
-    Restart(kernels_other_starts, margin=3.0),
+    Restart(kernels_starts, margin=3.0),
     Restart(along_residuals),
     Restart(shorter),
     Restart(less_noise),
