@@ -52,7 +52,7 @@ def read_dates(table: Table, column: int, advice: str = "") -> Array:
             return None
         if isinstance(cell, date):
             return cell
-        day, clock = _split(as_text(cell))
+        day, clock = _split(cell if isinstance(cell, str) else as_text(cell))
         readings = _days(day)
         known = readings.get("any") or readings.get(order or "day")
         return known and (f"{known} {clock}" if clock else known)

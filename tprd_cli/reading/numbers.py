@@ -51,6 +51,8 @@ def plain_numbers(table: Table, column: int) -> Array | None:
         return table.columns[column].astype(float, copy=False)
     with suppress(TypeError, ValueError):
         text = "".join(cells := table.columns[column].tolist())
+        if cells and cells[0].count(".") > 1:  # It spares a column of dates the search for a mark.
+            return None
         has_commas = ("." in text or "," in text) and settle(table, column, _NUMBERS) == ","
         if "_" in text or (has_commas and "." in text) or not re.search(r"\d", text):
             return None  # Float would misread "1_2", and "1.234" where that means 1234.
