@@ -18,9 +18,6 @@ MOST_SEASONS = 3
 # usual one, or not; as the first season, and as a later one. A fit without any season bends to the
 # first, and can hide it, so the likeliest usual period is always tried.
 SURPRISE = {True: (-math.inf, 4.0), False: (6.0, 20.0)}
-# A large table's evidence varies by tens of nats between fits, and so cannot refute a chance peak.
-# There the peak must be one that noise shows once in a thousand times.
-LARGE_TABLE_SURPRISE = 7.0
 SEASON_COST = 3.0  # nats: prior odds of 1 to 20, beside those of the period's choice
 MANY_LEVELS = 30
 
@@ -49,8 +46,7 @@ def with_seasons(trial: Trial, *, again: bool = False) -> Trial:
         known: Known = {term: trial.known[term] for term in trial.hypothesis.seasons}
         others = [attempt(h, known, warm_up=True) for h in _with_next_season(trial, again)]
         best = max([trial, *others], key=lambda each: each.evidence)
-        # Two fits of one hypothesis may differ by their tolerance, so less shows no season.
-        if best.evidence <= trial.evidence + trial.hypothesis.tolerance:
+        if best is trial:
             break
         trial = best
     return trial
@@ -94,5 +90,4 @@ def _with_next_season(trial: Trial, again: bool) -> list[Hypothesis]:
         with_season(h, j, refined(X[:, j], errors, period), tried=period.tried, is_exact=is_usual)
         for is_usual, (j, period) in best.items()
         if period.surprise > SURPRISE[is_usual][again or bool(h.seasons)]
-        and (h.problem.is_exact or period.surprise > LARGE_TABLE_SURPRISE)
     ]
