@@ -13,19 +13,22 @@ from tprd_cli.reading.cells import as_text
 from tprd_cli.reading.conventions import Notation, settle
 from tprd_cli.reading.table import Table
 
-_PADDED = (
-    "%Y-%m",
-    "%YM%m",
-    "%Y%m%d",
-    "%d.%m.%y",
-    "%m.%d.%y",
-)  # Without their zeros, these are codes.
+# Without their zeros, these are codes.
+_PADDED = ("%Y-%m", "%YM%m", "%Y%m%d", "%d.%m.%y", "%m.%d.%y")
 _FORMATS = {
     "day": ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"],
     "month": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m.%d.%Y", "%m.%d.%y"],
-    "any": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y%m%d", "%a, %d %b %Y", "%b-%y"],
+    "any": [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y.%m.%d",
+        "%Y-%m",
+        "%YM%m",
+        "%Y%m%d",
+        "%a, %d %b %Y",
+        "%b-%y",
+    ],
 }
-_FORMATS["any"] += ["%YM%m"]  # as statistical offices write a month
 for _month in ("%b", "%B"):
     _FORMATS["any"] += [f"{_month} %Y", f"{_month}-%Y", f"%Y {_month}", f"%Y-{_month}"]
     for _day in (f"%d {_month} ", f"%d-{_month}-", f"{_month} %d, ", f"{_month} %d "):

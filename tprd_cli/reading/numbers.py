@@ -51,15 +51,17 @@ def plain_numbers(table: Table, column: int) -> Array | None:
         return table.columns[column].astype(float, copy=False)
     with suppress(TypeError, ValueError):
         text = "".join(cells := table.columns[column].tolist())
-        if cells and cells[0].count(".") > 1:  # It spares a column of dates the search for a mark.
-            return None
-        has_commas = ("." in text or "," in text) and settle(table, column, _NUMBERS) == ","
-        if "_" in text or (has_commas and "." in text) or not re.search(r"\d", text):
-            return None  # Float would misread "1_2", and "1.234" where that means 1234.
-        cells = [cell.replace(",", ".") for cell in cells] if has_commas else cells
-        with suppress(ValueError):
-            return np.fromiter(map(float, cells), float, len(cells))
-        return np.array(["nan" if cell in ("", "NA") else cell for cell in cells], dtype=float)
+        has_point, has_comma = "." in text, "," in text
+        if "_" in text or (has_point and has_comma) or not re.search(r"\d", text):
+            return None  # Float would misread "1_2".
+        cells = [cell.replace(",", ".") for cell in cells] if has_comma else cells
+        try:
+            values = np.fromiter(map(float, cells), float, len(cells))
+        except ValueError:
+            values = np.array(["nan" if cell in ("", "NA") else cell for cell in cells], float)
+        # Its one mark may separate thousands.
+        if not (has_point or has_comma) or (settle(table, column, _NUMBERS) == ",") == has_comma:
+            return values
     return None
 
 
