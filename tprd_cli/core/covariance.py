@@ -25,9 +25,9 @@ class Covariance:
         count = len(self.kernel.names)
         return Process(self.kernel, theta[:count], self.noise, theta[count:])
 
-    def join(self, of_kernel: Array, ln_sigma: float = 0.0) -> Array:
-        """A vector laid out as `theta`, with zero for the noise's other parameters."""
-        joined = np.zeros(self.size)
+    def join(self, of_kernel: Array, ln_sigma: float = 0.0, others: float = 0.0) -> Array:
+        """A vector laid out as `theta`; `others` stands for the noise's other parameters."""
+        joined = np.full(self.size, others)
         joined[: len(of_kernel)], joined[len(of_kernel)] = of_kernel, ln_sigma
         return joined
 

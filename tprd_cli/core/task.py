@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tprd_cli.core.arrays import Array, Indices, Mask
+from tprd_cli.core.arrays import Array, Indices, Mask, is_number
 from tprd_cli.core.search.search import OnStep
 from tprd_cli.core.settings import Settings
 from tprd_cli.core.timeline import Timeline
@@ -46,7 +46,8 @@ class Task:
     @cached_property
     def labels(self) -> list[int]:
         """Which of those inputs are categories."""
-        return [number for number in range(self.inputs) if (self.input_of == number).sum() > 1]
+        input_of = self.input_of[self.columns]
+        return sorted(set(input_of[~is_number(input_of)].tolist()))
 
     @cached_property
     def columns(self) -> slice:

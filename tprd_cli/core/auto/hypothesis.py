@@ -116,8 +116,8 @@ class Hypothesis:
     def prior(self) -> StudentPrior:
         covariance = self.problem.covariance
         centre = covariance.join(np.concatenate([term.centre for term in self.all_terms]))
-        scale = covariance.join(np.concatenate([term.scale for term in self.all_terms]))
-        scale[scale == 0] = NOISE_SCALE
+        of_kernel = np.concatenate([term.scale for term in self.all_terms])
+        scale = covariance.join(of_kernel, NOISE_SCALE, NOISE_SCALE)
         direction = covariance.scale_direction
         if direction is not None and not self.problem.has_free_scale:
             centre += LN_USUAL_NOISE * direction  # Error bars fix the unit of the amplitudes.
