@@ -50,13 +50,18 @@ def test_seasons_go_on(cases, name):
     assert rmse(model.predict(frame[-36:]), frame.y[-36:]) < 0.45
 
 
-def test_co2_six_years_ahead(extra_data):
-    year, co2, filled = np.loadtxt(extra_data / "real" / "co2_mm_mlo.txt")[:, 2:5].T
-    model = tprd_cli.fit(year[:-72], co2[:-72])
+@pytest.mark.parametrize("seed", range(3))
+def test_co2_six_years_ahead_whichever_marks_are_in_the_sample(extra_data, seed):
+    year, co2 = np.loadtxt(extra_data / "real" / "co2_mm_mlo.txt")[:, 2:4].T
+    model = tprd_cli.fit(year[:-72], co2[:-72], seed=seed)
     lower, upper = model.predict(year[-72:]).interval()
     assert periods(model) == pytest.approx([1], rel=1e-3)
     assert rmse(model.predict(year[-72:]), co2[-72:]) < 2.5
     assert np.mean((lower < co2[-72:]) & (co2[-72:] < upper)) > 0.9
+
+
+def test_the_periodic_kernel_finds_the_year_in_co2(extra_data):
+    year, _, filled = np.loadtxt(extra_data / "real" / "co2_mm_mlo.txt")[:, 2:5].T
     plain = tprd_cli.fit(year, filled, kernel="linear+periodic")
     assert periods(plain) == pytest.approx([1], rel=0.01)
 

@@ -40,7 +40,7 @@ def seasonal(trial: Trial) -> Trial:
 
 
 def with_seasons(trial: Trial, *, again: bool = False) -> Trial:
-    """`again` says that a sample of the rows has been searched already."""
+    """`again` says that there has been a search already, on a sample or among outliers."""
     while len(trial.hypothesis.seasons) < MOST_SEASONS:
         # A fit without the season has bent to it, so the new ones start afresh.
         known: Known = {term: trial.known[term] for term in trial.hypothesis.seasons}

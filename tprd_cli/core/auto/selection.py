@@ -8,7 +8,7 @@ import numpy as np
 from tprd_cli.core.auto.hypothesis import Hypothesis, Known
 from tprd_cli.core.auto.options import target_transforms
 from tprd_cli.core.auto.screening import from_trimmed, screen, with_feature, with_small_outliers
-from tprd_cli.core.auto.seasons import seasonal
+from tprd_cli.core.auto.seasons import seasonal, with_seasons
 from tprd_cli.core.auto.terms import Terms
 from tprd_cli.core.auto.trial import REACH, Trial, attempt, ranked
 from tprd_cli.core.search.starts import RESTARTS, Restart
@@ -16,21 +16,17 @@ from tprd_cli.core.transforms import Identity
 from tprd_cli.core.units import InputUnits
 
 MOST_TRANSFORMS = 5
+OUTLIER_STARTS = from_trimmed, with_small_outliers, with_feature, with_feature
 UNDOUBTED = -5.0  # log odds of being an outlier
 
 
 def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits]) -> list[Trial]:
     """The outliers with the first kernel, the transforms with the second, and then the others."""
     first = _transformed(replace(base, terms=kernels[0]), all_inputs, {})[0]
-    trial = attempt(first, {}, _restarts(first))
-    if base.task.finds_seasons:
-        trial = seasonal(trial)
-    first = trial.hypothesis
+    trials = _with_seasons_and_outliers(attempt(first, {}, _restarts(first)))
+    screened, known, first = trials[0], trials[0].known, trials[0].hypothesis
     if first.seasons:  # A transform of its column would change a season's meaning.
         all_inputs = [first.inputs]
-    trials = screen(trial, (from_trimmed, with_small_outliers, with_feature, with_feature))
-
-    screened, known = trials[0], trials[0].known
     second = kernels[min(1, len(kernels) - 1)]
     for option in _transformed(_positive(screened), all_inputs, known)[:MOST_TRANSFORMS]:
         option = replace(option, terms=second)
@@ -44,6 +40,17 @@ def choose(base: Hypothesis, kernels: list[Terms], all_inputs: list[InputUnits])
     if first.seasons and len(base.task.input_of) == 1:  # It is a series, and not just a curve.
         later = [h for h in later if not h.terms[0].cost]
     return ranked([best, *others, *(attempt(h, best.known, _restarts(h)) for h in later)])
+
+
+def _with_seasons_and_outliers(trial: Trial) -> list[Trial]:
+    """Each can hide the other, so seasons are sought both before and after the outliers."""
+    if not trial.hypothesis.task.finds_seasons:
+        return screen(trial, OUTLIER_STARTS)
+    trials = screen(trial := seasonal(trial), OUTLIER_STARTS)
+    if (trials[0].kept == trial.kept).all():
+        return trials
+    other = with_seasons(trials[0], again=True)
+    return trials if other is trials[0] else screen(other, OUTLIER_STARTS)
 
 
 def _restarts(h: Hypothesis) -> Sequence[Restart]:
