@@ -137,7 +137,9 @@ def test_the_reported_score_holds_on_fresh_rows_of_pure_noise():
         fresh = model.predict(X[30:])
         rmse = np.sqrt(np.mean((fresh.mean - y[30:]) ** 2))
         found.append([model.scores["rmse"] / rmse, inside(fresh, y[30:]).mean()])
-    assert np.mean(found, axis=0) == pytest.approx([1, 0.95], abs=0.1)
+    ratio, coverage = np.mean(found, axis=0)
+    assert ratio == pytest.approx(1, abs=0.1)
+    assert coverage == pytest.approx(0.95, abs=0.03)
 
 
 def test_it_costs_little_on_data_from_a_plain_gaussian_process():

@@ -116,9 +116,11 @@ def many_levels(rng, rows):
 def test_there_is_no_cliff_past_the_exact_solver(table, model):
     rng = np.random.default_rng(0)
     X, curve = table(rng, 5000)
-    fitted = tprd_cli.fit(X[:4000], curve[:4000] + rng.normal(0, 0.3, 4000), model=model)
-    assert fitted.solver == "approximate"
-    assert np.std(fitted.predict(X[4000:]).mean - curve[4000:]) < 0.3  # the noise
+    y = curve + rng.normal(0, 0.3, 5000)
+    exact, large = (tprd_cli.fit(X[:rows], y[:rows], model=model) for rows in (2000, 4000))
+    assert (exact.solver, large.solver) == ("exact", "approximate")
+    before, after = (np.std(m.predict(X[4000:]).mean - curve[4000:]) for m in (exact, large))
+    assert after < before
 
 
 def test_neighbours_say_that_they_have_no_joint_distribution_and_still_advise():

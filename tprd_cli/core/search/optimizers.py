@@ -9,6 +9,8 @@ from scipy.linalg import lapack
 
 from tprd_cli.core.arrays import Array
 
+NEWTON_STEPS = 200  # at most
+
 
 class Point(NamedTuple):
     """`derivatives` gives the gradient and an estimated Hessian, for the latest point only.
@@ -68,7 +70,6 @@ def newton(
     *,
     tolerance: float,
     negligible: float = 0.0,
-    max_steps: int = 200,
     stop: Callable[[Array, Array], bool] = lambda theta, curvature: False,
 ) -> Optimum:
     """Trust-region Newton steps in a box, until one promises less than `tolerance`.
@@ -83,7 +84,7 @@ def newton(
     gradient, estimate = point.derivatives()
     correction = np.zeros_like(estimate)
     steps = 0
-    while steps < max_steps:
+    while steps < NEWTON_STEPS:
         free = np.where(gradient > 0, point.theta > lower, point.theta < upper)
         hessian = estimate + correction
         step = np.zeros_like(gradient)
