@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
@@ -52,6 +54,39 @@ def test_a_growing_support_keeps_to_its_capacity_and_loses_little(capacity):
     assert tracker.has_room == (capacity == 700)
     mean, _ = tracker.posterior.curve(GRID)
     np.testing.assert_allclose(mean, exact_gp(0.25, stream).predict(GRID), atol=0.05)
+
+
+def test_a_sparse_support_counts_what_it_cannot_explain_as_noise():
+    stream, support = make_stream("f1", 0), GRID[::10]
+    tracker = absorbed([0.25, 1, 0.3], stream, support)
+    kernel = RBF(0.25)
+    precision, shift = np.linalg.inv(kernel(support)), np.zeros(len(support))
+    for X, y in list(stream.batches())[:20]:
+        A = np.linalg.solve(kernel(support), kernel(support, X)).T
+        noise = kernel(X) - A @ kernel(support, X) + 0.3**2 * np.eye(len(y))
+        precision += A.T @ np.linalg.solve(noise, A)
+        shift += A.T @ np.linalg.solve(noise, y)
+    covariance = np.linalg.inv(precision)
+    expected = [covariance @ shift, covariance.diagonal()]
+    np.testing.assert_allclose(tracker.posterior.curve(support), expected, atol=1e-6)
+
+
+def test_thinning_leaves_the_posterior_at_the_kept_points_unchanged():
+    whole = absorbed([0.25, 1, 0.3], make_stream("f1", 0), GRID[::4])
+    thinned = replace(whole, information=whole.information._thinned(whole.particle, 10))
+    kept = thinned.information.support
+    assert len(kept) == 10
+    np.testing.assert_allclose(
+        thinned.posterior.curve(kept), whole.posterior.curve(kept), atol=1e-6
+    )
+
+
+def test_a_full_support_stays_full_in_new_units():
+    tracker = absorbed([0.25, 1, 0.3], make_stream("f1", 0), GRID[:1], 10)
+    before = tracker.information
+    after = before.rescaled(before.support, 5.0, 2.0, 1.0)
+    assert not replace(tracker, information=after).has_room
+    assert after.resolution == pytest.approx(before.resolution / 4)
 
 
 def test_rescaling_a_summary_equals_summarising_rescaled_rows():

@@ -70,7 +70,7 @@ class InformationState:
         """In new units: about (f − shift)/stretch at `support`, with its precision times trust²."""
         U, z = self.root[:, :-1], self.root[:, -1]
         root = trust * np.column_stack([stretch * U, z - shift * U.sum(axis=1)])
-        return type(self)(support, root)
+        return type(self)(support, root, self.resolution / stretch**2)
 
     def _observed(self, A: Array, y: Array, L: Array) -> Self:
         """Adds y = A f(support) + N(0, LL'), by updating the QR factorisation."""
