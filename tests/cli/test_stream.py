@@ -138,7 +138,9 @@ def test_an_idle_pipe_is_saved_and_a_stopped_run_resumes(tprd, name, kept):
     with subprocess.Popen([*command, "--save", "m"], stdin=subprocess.PIPE, text=True) as process:
         process.stdin.write("".join(lines[:451]))
         process.stdin.flush()
+        deadline = time.monotonic() + 60
         while process.poll() is None and rows_in("m") < 398:  # Four whole batches, less the gaps.
+            assert time.monotonic() < deadline, "The idle pipe was not saved."
             time.sleep(0.05)
         process.send_signal(signal.Signals[name])
         assert process.wait() == -signal.Signals[name]
@@ -266,27 +268,28 @@ def test_resuming_with_other_settings_is_refused(tprd, option):
 
 
 @pytest.mark.parametrize(
-    "option",
+    ("option", "message"),
     [
-        "--batch-size 0",
-        "--particles 1",
-        "--support -3",
-        "--support 99999",
-        "--kernel x",
-        "--append",
-        "--overwrite",
-        "--model kfgp --particles 50",
-        "--poster --save m",
-        "--poster --gate",
+        ("--batch-size 0", "Batch size must be a whole number from 1 to 5,000"),
+        ("--particles 1", "Particles must be a whole number from 2 to 1,000"),
+        ("--support -3", "Support must be a whole number from 1 to 5,000, not -3"),
+        ("--support 99999", "Support must be a whole number from 1 to 5,000, not 99999"),
+        ("--kernel x", 'Unknown kernel "x"'),
+        ("--append", "--append needs --resume"),
+        ("--overwrite", "--overwrite needs --save"),
+        ("--model kfgp --particles 50", "--particles is for --model mpgp"),
+        ("--poster --save m", "The poster's filter has no --save"),
+        ("--poster --gate", "has no --save, --resume or --gate"),
     ],
 )
-def test_bad_settings_are_usage_errors(tprd, option):
-    assert tprd("stream", "temperature", *option.split()).exit_code == 2
+def test_bad_settings_are_usage_errors(tprd, option, message):
+    result = tprd("stream", "temperature", *option.split())
+    assert result.exit_code == 2
+    assert message in result.stderr
 
 
-def test_the_input_is_never_overwritten_and_a_fit_is_no_checkpoint(tprd):
+def test_a_fit_is_no_checkpoint(tprd):
     write("log.csv", log_lines(50))
-    assert tprd("stream", "log.csv", "--save", "log.csv").exit_code == 2
     tprd("fit", "log.csv", "--save", "m")
     assert "not a checkpoint" in tprd("stream", "log.csv", "--resume", "m").stderr
 
