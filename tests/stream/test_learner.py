@@ -108,9 +108,31 @@ def test_every_kernel_works(kernel):
 def test_a_noise_level_that_changes_is_followed_and_nothing_is_forgotten(model):
     stream = make_stream("f1", 0)
     y = stream.y + np.random.default_rng(1).normal(0, 0.9, 3000) * (np.arange(3000) >= 600)
-    learner = learned(stream.X, y, model=model)
-    assert 0.6 < learner.noise_sd < 1.05  # 0.95 now; kfgp's last fit saw both levels.
+    early = learned(stream.X[:1500], y[:1500], model=model)
+    learner = replace(early, score=Score()).learn(stream.X[1500:], y[1500:])
+    assert learner.noise_sd == pytest.approx(np.hypot(0.3, 0.9), rel=0.1)
+    assert learner.score.coverage == pytest.approx(0.95, abs=0.03)
     assert not learner.tally.changes
+
+
+def test_a_precise_past_keeps_its_weight_when_the_noise_grows():
+    y = np.sin(3 * x) + noise * np.where(time < 1000, 0.2, 2)
+    quiet = learned(x[:1000], y[:1000], model="kfgp")
+    noisy = quiet.learn(x[1000:, None], y[1000:])
+    assert noisy.noise_sd > 5 * quiet.noise_sd
+    before, after = (each.predict(x[:, None]).curve_sd.mean() for each in (quiet, noisy))
+    assert after < 1.1 * before
+
+
+@pytest.mark.parametrize("is_input_stuck", [False, True])
+def test_a_sensor_that_is_stuck_at_first_does_not_outweigh_later_rows(is_input_stuck):
+    is_stuck = time < 700
+    X = np.where(is_stuck & is_input_stuck, 0.5, x)
+    curve = 0.2 * np.sin(3 * X)
+    learner = learned(X, np.where(is_stuck, 0.0, curve + noise), model="kfgp")
+    assert not learner.tally.changes
+    # Even if all rows lay at one place, their noise would leave this much doubt.
+    assert learner.predict(X[:, None]).curve_sd.min() > 0.3 / np.sqrt(ROWS)
 
 
 def test_a_batch_is_scored_before_it_is_learned():

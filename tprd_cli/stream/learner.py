@@ -19,7 +19,7 @@ from tprd_cli.stream.information import InformationState
 from tprd_cli.stream.outliers import batch_errors, misjudged_groups, outlier_limit
 from tprd_cli.stream.particles import scatter
 from tprd_cli.stream.process import Particle
-from tprd_cli.stream.review import LONGEST_RUN, is_due, review
+from tprd_cli.stream.review import LONGEST_RUN, Verdict, is_due, review
 from tprd_cli.stream.sample import SAMPLE, Sample
 from tprd_cli.stream.settings import StreamSettings
 from tprd_cli.stream.tracker import Tracker
@@ -217,7 +217,7 @@ class Learner:
             sample.discounted[-fresh:].any() and misjudged_groups(sample.X, sample.discounted)
         ):
             tuning = Tuning.without_outliers(sample.X, sample.y, self.input_of, self.settings)
-            return self._refitted(tuning, fresh, rng)
+            return self._refitted(Verdict(tuning, tuning.noise_sd), fresh, rng)
         if not detector.alarm_at:
             return None
 
@@ -225,19 +225,20 @@ class Learner:
         past, run = sample.take(slice(split)), sample.take(slice(split, None))
         if not is_due(past, run, detector.alarm_at):
             return None
-        tuning, has_changed = review(past, run, self.input_of, self.settings)
-        if not has_changed:
-            return self._refitted(tuning, fresh, rng)
+        verdict = review(past, run, self.input_of, self.settings)
+        if not verdict.has_changed:
+            return self._refitted(verdict, fresh, rng)
         tally = replace(tally, changes=tally.changes + 1, forgotten=tally.rows - len(run))
         anew = replace(self, sample=run, tally=tally, detector=ChangeDetector())
-        return anew._refitted(tuning, fresh, rng)
+        return anew._refitted(verdict, fresh, rng)
 
-    def _refitted(self, tuning: Tuning, fresh: int, rng: np.random.Generator) -> Self:
+    def _refitted(self, verdict: Verdict, fresh: int, rng: np.random.Generator) -> Self:
         """Takes over a fit to the sample, and learns the believed rows that it has not learned."""
+        tuning = verdict.tuning
         sample, old, units = self.sample, self.tracker, tuning.units
         X, y = units.inputs.forward(sample.X), units.target.forward(sample.y)
         particle = Particle(old.kernel, tuning.theta)
-        information = self._information_in(units, particle)
+        information = self._information_in(units, verdict.past_noise_sd)
         unlearned = sample.discounted | (np.arange(len(y)) >= len(y) - fresh)
         if len(y) == self.tally.remembered:  # The sample is all there is, so it is learned anew.
             information = InformationState.empty(X[:1] if old.capacity else information.support)
@@ -262,14 +263,14 @@ class Learner:
             detector=self.detector.restarted(losses + math.log(units.target.spread)),
         )
 
-    def _information_in(self, units: Units, particle: Particle) -> InformationState:
-        """What has been learned, in new units and for a new θ."""
+    def _information_in(self, units: Units, past_noise_sd: float) -> InformationState:
+        """What has been learned, in new units, and as if from rows with at least this noise."""
         old, before, after = self.tracker, self.units.target, units.target
         support = units.inputs.forward(self.units.inputs.inverse(old.information.support))
         stretch = after.spread / before.spread
         shift = (after.centre - before.centre) / before.spread
         # Rows learned under too little noise must not outweigh the rest.
-        trust = min(1.0, math.sqrt(old.particle.noise / particle.noise) / stretch)
+        trust = min(1.0, self.noise_sd / past_noise_sd)
         return old.information.rescaled(support, shift, stretch, trust)
 
     def _with_outliers(self, discounted: Mask) -> Self:

@@ -1,5 +1,6 @@
 """Units and hyperparameters from an exact fit to a sample of the stream."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -27,12 +28,16 @@ class Units:
 
 @dataclass(frozen=True)
 class Tuning:
-    """A Gaussian process fitted to the `believed` rows of X and y."""
+    """A Gaussian process fitted to the `believed` rows of X and y.
+
+    `latest` is a fit to the last of these rows, if σ is to come from them alone.
+    """
 
     X: Array
     y: Array
     believed: Mask
     fitted: Fit
+    latest: "Tuning | None" = None
 
     @classmethod
     def of(
@@ -68,7 +73,19 @@ class Tuning:
         return Units(self.fitted.leader.inputs.standardiser, self.fitted.leader.target)
 
     @property
+    def noise_sd(self) -> float:
+        """In y's units."""
+        return self.units.target.spread * math.exp(self.theta[-1])
+
+    @property
     def theta(self) -> Array:
+        if self.latest is None:
+            return self._fitted_theta
+        ln_sigma = math.log(self.latest.noise_sd / self.units.target.spread)
+        return np.append(self._fitted_theta[:-1], ln_sigma)
+
+    @property
+    def _fitted_theta(self) -> Array:
         """Never without a signal: one too faint for the sample may show in the whole stream."""
         problem = self.fitted.leader.problem
         kernel = problem.covariance.kernel
