@@ -140,7 +140,10 @@ def test_a_month_with_two_digits_is_noted(heard):
     assert heard == ['X, row 0, column "month": "Jan-70" is read as a month and a year.']
 
 
-@pytest.mark.parametrize(("last", "step"), [("20240201", 1), ("20240241", 110)])
-def test_eight_digits_are_dates_if_all_of_them_are(tmp_path, last, step):
-    (tmp_path / "t.csv").write_text(f"day,y\n20240131,1\n,2\n{last},4\n")
+@pytest.mark.parametrize(
+    ("first", "last", "step"),
+    [(20240131, 20240201, 1), (20240131, 20240241, 110), (202312, 202401, 31), (202312, 202313, 1)],
+)
+def test_digits_are_dates_if_all_of_them_are(tmp_path, first, last, step):
+    (tmp_path / "t.csv").write_text(f"day,y\n{first},1\n,2\n{last},4\n")
     assert np.diff(prepared(read_table(tmp_path / "t.csv")).values[:, 0]) == step

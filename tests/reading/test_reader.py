@@ -316,6 +316,11 @@ def test_totals_are_told_from_labels_by_their_sums(read):
     assert read(text).lines.tolist() == [2, 3, 5, 6, 8, 9, 10]
 
 
+def test_a_group_of_one_row_has_a_total_too(read):
+    text = "kind,x,y\na,1,2\na Total,1,2\nb,4,1\nb,5,2\nb Total,9,3\nP,1,2\nP Total,1,7\nc,1,1\n"
+    assert read(text).lines.tolist() == [2, 4, 5, 7, 8, 9]
+
+
 def test_the_header_line_overrules_the_guess(read):
     text = "from,to\n400,700\n\nnm,abs\n1,2\n3,4\n5,6\n"
     with pytest.raises(InputError, match=r"line 4.*--header-line"):
@@ -348,6 +353,7 @@ def test_a_named_encoding(read, encoding):
         ("Sample,Steel\nx,y\nmm,kg\n", "x y"),
         ("x,y\nC,bar\n", "x y"),
         ("x,y\nNTU,NTU\n", "x y"),
+        ("RECORD,y\nRN,lux\n", "RECORD y"),
         ("Tensile test\nStrain Stress\n", "Strain Stress"),
         ("# Spring runs\n# t V\n", "t V"),
         ("#x y\n", "x y"),

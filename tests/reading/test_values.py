@@ -155,6 +155,13 @@ def test_an_ambiguous_date_is_refused(read):
         read(read_dates, ["01/01/2024", "01/02/2024"])
 
 
+@pytest.mark.parametrize("form", ["{month}/1/{year}", "01/{month:02}/{year}", "{month:02}/{year}"])
+def test_the_months_of_several_years_are_not_days_of_january(read, form):
+    months = [(2023, 11), (2023, 12), (2024, 1)]
+    cells = [form.format(year=year, month=month) for year, month in months]
+    assert read(read_dates, cells).tolist() == [days(*month, 1) for month in months]
+
+
 @pytest.mark.parametrize("stray", ["02/15/2024", "30/02/2024", "today", "45300"])
 def test_a_stray_date_is_named(read, stray):
     with pytest.raises(InputError, match=r"line 4.*is not a date"):

@@ -151,9 +151,11 @@ def kind_of(table: Table, column: int) -> str:
 
 
 def _are_compact_dates(table: Table, cells: NDArray[Any]) -> bool:
-    """20240131 is also a number, so it takes a whole column of such days to tell."""
+    """20240131 and 202401 are also numbers, so it takes a whole column of such dates to tell."""
     texts = (as_text(cell) for cell in cells if not table.is_gap(cell))
-    are_days = (bool(re.fullmatch(r"(19|20)\d{6}", text)) and is_date(text) for text in texts)
+    are_days = (
+        bool(re.fullmatch(r"(19|20)\d{4}(\d\d)?", text)) and is_date(text) for text in texts
+    )
     return next(are_days, False) and all(are_days)
 
 

@@ -14,21 +14,13 @@ from tprd_cli.reading.conventions import Notation, settle
 from tprd_cli.reading.table import Table
 
 # Without their zeros, these are codes.
-_PADDED = ("%Y-%m", "%YM%m", "%Y%m%d", "%d.%m.%y", "%m.%d.%y")
+_PADDED = ("%Y-%m", "%m/%Y", "%YM%m", "%Y%m", "%Y%m%d", "%d.%m.%y", "%m.%d.%y")
 _FORMATS = {
     "day": ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d.%m.%Y", "%d.%m.%y"],
     "month": ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m.%d.%Y", "%m.%d.%y"],
-    "any": [
-        "%Y-%m-%d",
-        "%Y/%m/%d",
-        "%Y.%m.%d",
-        "%Y-%m",
-        "%YM%m",
-        "%Y%m%d",
-        "%a, %d %b %Y",
-        "%b-%y",
-    ],
+    "any": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%a, %d %b %Y"],
 }
+_FORMATS["any"] += ["%Y-%m", "%m/%Y", "%YM%m", "%Y%m", "%b-%y"]  # months
 for _month in ("%b", "%B"):
     _FORMATS["any"] += [f"{_month} %Y", f"{_month}-%Y", f"%Y {_month}", f"%Y-{_month}"]
     for _day in (f"%d {_month} ", f"%d-{_month}-", f"{_month} %d, ", f"{_month} %d "):
@@ -114,6 +106,13 @@ def _orders(cell: str) -> list[str]:
 def _guess_order(table: Table, row: int, column: int, of_others: str | None) -> str:
     if of_others:
         return of_others
+    cells = table.columns[column]
+    readings = [_days(_split(as_text(cell))[0]) for cell in set(cells.tolist())]
+    for order in ("day", "month"):  # A monthly series is likelier than a few days of each January.
+        days = [each[order] for each in readings if order in each]
+        if all(day.endswith("-01") for day in days) and len({day[:4] for day in days}) > 1:
+            table.explain(row, column, _days(_split(cells[row])[0])[order])
+            return order
     problem = "could have the day or the month first, and no other cell tells."
     raise table.error(row, column, f"{problem} Write the dates year first, like 2024-01-31.")
 

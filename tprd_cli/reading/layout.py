@@ -14,9 +14,11 @@ Row = tuple[int, list[str]]  # a line number and its cells
 
 COMMENT = re.compile(r"#+(?:\s|$)|```")  # Unlike "#1", this is hardly ever a label.
 _UNIT = re.compile(r"[(\[].*[)\]]|[^(\[]*[°%/µ²³].*|[kmcn]?[gmsl]|[kM]?(?:Pa|Hz|[JNVW])|min|[hK]")
-# These could also be names, so they count only right below other names.
+# These could also be names, so they count only right below other names. Loggers write TS and RN
+# for a time stamp and a record number.
 _UNIT_WORD = re.compile(
-    r"(?i)deg.*|[CF]|m[AVL]|m?bar|psi|pp[mb]|rpm|pct|percent|a\.u\.|(?:milli|centi|kilo)?"
+    r"(?i)deg.*|[CF]|m[AVL]|m?bar|psi|mmHg|pp[mb]|rpm|pct|percent|a\.u\.|TS|RN|"
+    r"(?:milli|centi|kilo)?"
     r"(?:sec|second|minute|hour|day|year|metre|meter|gram|litre|liter|volt|amp|watt|count)s?"
 )
 

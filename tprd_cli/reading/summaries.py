@@ -47,7 +47,7 @@ def without_summaries(rows: Iterable[Row], layout: Layout, origin: Origin) -> It
             label = next((cell for cell in cells if cell in labels), "")
             if re.search("(?i)total|sum", label or cells[0]):
                 columns, above = _columns(above + cells, len(cells)), []
-                if any(_adds_up(column, least=3) for column in columns):
+                if _is_subtotal(columns):
                     totals.append(line)
                     continue
             if label and label not in found:
@@ -121,6 +121,13 @@ def without_last_total(rows: Iterator[Row], width: int, origin: Origin) -> Itera
 def _columns(cells: list[str], width: int) -> list[list[str]]:
     """Rows are kept end to end, as a list for each would keep the garbage collector busy."""
     return [cells[j::width] for j in range(width)]
+
+
+def _is_subtotal(columns: list[list[str]]) -> bool:
+    """One sum of several numbers tells. A single row's total is its copy, as in "Fair Total"."""
+    if len(columns[0]) == 2 and columns[0][1].startswith(f"{columns[0][0]} "):
+        return all(total in (cell, "") for cell, total in columns[1:])
+    return any(_adds_up(cells, least=3) for cells in columns)
 
 
 def _is_total(columns: list[list[str]]) -> bool:
