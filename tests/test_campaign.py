@@ -198,3 +198,13 @@ def test_a_bad_request_gets_one_sentence(tprd, saved, options, message):
     result = tprd("suggest", saved, *options.split())
     assert result.exit_code == 2
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_a_small_levels_effect_is_not_swamped_by_the_sampling_of_large_ones():
+    rng, site = np.random.default_rng(0), np.repeat([*"abcd"], 110)
+    table = pd.DataFrame({"site": site, "x": rng.uniform(0, 3, 440)})
+    y = np.repeat([10, 100, 1000, 10_000], 110) * np.exp(table.x + rng.normal(0, 0.1, 440))
+    model = tprd_cli.fit(table, y)
+    effects = model.effects().query("input == 'site'").set_index("value")["mean"]
+    expected = [model.predict(table.assign(site=level)).mean.mean() for level in effects.index]
+    assert effects.tolist() == pytest.approx(expected, rel=0.06)  # two standard errors

@@ -51,12 +51,15 @@ class Dependence:
         if len(rows) == self.fit.leader.kept.sum():
             return mean, sd
         # What the other inputs add to a row is known for many more rows: a control variate.
-        every, of_rows = self._rows(OVERALL), np.arange(len(values))
-        others = self._overall - np.interp(places[every], of_rows, mean)
-        by_row -= self._own - np.interp(places[rows], of_rows, mean)
-        unit = self.fit.spread
-        error = unit * (by_row / unit).std(axis=1) * math.sqrt(1 / len(rows) - 1 / len(every))
-        return by_row.mean(axis=1) + others.mean(), np.hypot(sd, error)
+        # Each value has a slope of its own on it, since inputs may multiply and not add.
+        every, of_rows, unit = self._rows(OVERALL), np.arange(len(values)), self.fit.spread
+        overall = np.mean(self._overall - np.interp(places[every], of_rows, mean))
+        control = (self._own - np.interp(places[rows], of_rows, mean) - overall) / unit
+        design = np.column_stack([np.ones(len(rows)), control - control.mean()])
+        line = np.linalg.lstsq(design, by_row.T / unit, rcond=1e-8)[0]
+        scatter = (by_row.T / unit - design @ line).std(axis=0)
+        error = unit * scatter * math.sqrt(1 / len(rows) - 1 / len(every))
+        return mean - unit * line[1] * control.mean(), np.hypot(sd, error)
 
     def strongest_pair(self) -> tuple[int, int, float] | None:
         """Two inputs, and the sd of what their separate effects leave, in sds of the target."""
