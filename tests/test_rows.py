@@ -203,3 +203,12 @@ def test_new_groups_have_offsets_of_their_own():
     covariance = model.covariance(pd.DataFrame({"dose": 1.0, "subject": ["a", "a", "b"]}))
     assert covariance[0, 1] == pytest.approx(covariance[0, 0])
     assert covariance[0, 2] < covariance[0, 0] / 5
+
+
+def test_a_new_groups_mean_is_not_multiplied_by_the_noises_heavy_tails():
+    rng, group = np.random.default_rng(0), np.repeat(np.arange(40), 8)
+    x, offsets = rng.random(320), rng.normal(size=40)
+    y = np.exp(x + offsets[group] + 0.05 * rng.standard_t(2, 320))
+    model = tprd_cli.fit(pd.DataFrame({"x": x, "g": group}), y, group="g")
+    lognormal = np.exp(0.5 + offsets.mean() + offsets.var() / 2)
+    assert 0.5 < model.predict(pd.DataFrame({"x": [0.5]})).mean / lognormal < 2

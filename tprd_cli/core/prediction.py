@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tprd_cli.core.arrays import Array, Indices
-from tprd_cli.core.student import WEIGHTS, Student
+from tprd_cli.core.student import NODES, WEIGHTS, Student
 from tprd_cli.core.transforms import FAR, Identity
 from tprd_cli.core.units import TargetUnits
 from tprd_cli.errors import SettingError
@@ -17,6 +17,7 @@ from tprd_cli.errors import SettingError
 UNBOUNDED = (-np.inf, np.inf)
 CHUNK_ROWS = 1024
 FARTHEST_NODE = 15.0  # scales; a Gaussian's nodes all lie within it
+FARTHEST_CURVE = 3.0  # sds of the transformed target
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ class Component:
         moments = np.empty((2, len(centre)))
         for start in range(0, len(centre), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
-            values = self.units.inverse(self.location[rows] + scale[rows] * nodes)
+            # Heavy tails are the noise's. Beyond its reach, an uncertain curve has a Gaussian's.
+            plausible = FARTHEST_NODE * self.noise_scale[rows] + FARTHEST_CURVE
+            reach = np.maximum(np.abs(NODES)[:, None] * scale[rows], plausible)
+            errors = (scale[rows] * nodes).clip(-reach, reach)
+            values = self.units.inverse(self.location[rows] + errors)
             mean = centre[rows] + WEIGHTS @ (values - centre[rows])
             size = values[-1] - values[0] + np.finfo(float).tiny  # Squares must not overflow.
             moments[:, rows] = mean, size * np.sqrt(WEIGHTS @ ((values - mean) / size) ** 2)
