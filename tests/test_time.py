@@ -216,3 +216,21 @@ def test_random_walks_have_no_season_beside_another_input(beside):
         when = pd.date_range("2024-01-01", periods=150) if beside == "number" else [*days, *days]
         frame = pd.DataFrame({"when": when, "other": other})
         assert not periods(tprd_cli.fit(frame, rng.normal(size=150).cumsum()))
+
+
+def test_the_naive_forecast_of_a_year_keeps_the_weekdays():
+    frame, days = daily(1300), np.arange(1300)
+    frame["sales"] += 8 * np.sin(np.pi * days / 365.25) ** 20 - days / 20
+    naive = tprd_cli.fit(frame, "sales").scores["forecast"]["naive"]
+    assert (naive["season"], naive["rmse"]) == pytest.approx((364, 2**0.5), abs=0.3)
+
+
+def test_a_few_years_of_many_series_are_scored_and_drawn_apart():
+    rng = np.random.default_rng(0)
+    frame = pd.MultiIndex.from_product([range(12), [*"abc"]], names=["t", "firm"]).to_frame(False)
+    frame["x"] = rng.normal(size=36)
+    y = frame.t + frame.x + np.tile([0, 20, 40], 12) + rng.normal(size=36)
+    model = tprd_cli.fit(frame, y, time="t")
+    assert model.scores["forecast"]["rows"] == 3
+    times = model.plot().axes[0].lines[0].get_xdata()
+    np.testing.assert_array_equal(times, np.tile([*range(12), np.nan], 3)[:-1])

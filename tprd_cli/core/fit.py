@@ -149,6 +149,12 @@ class Fit:
         )
 
     @property
+    def series(self) -> Indices:
+        """For each of the caller's rows, the number of its combination of categories."""
+        labels = self.X[self.places][:, ~is_number(self.input_of)]
+        return np.unique(labels, axis=0, return_inverse=True)[1].ravel()
+
+    @property
     def seasons(self) -> list[tuple[int, float]]:
         """The column and the length, in its units, of each period that the data repeat."""
         found = self.leader.seasons

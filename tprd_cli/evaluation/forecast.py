@@ -1,16 +1,17 @@
 """How well a model forecasts: the last stretch of time, predicted from the rows before it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from tprd_cli.core import fitting
-from tprd_cli.core.arrays import Array, is_number
+from tprd_cli.core.arrays import Array
 from tprd_cli.core.fit import Fit
 from tprd_cli.core.prediction import Prediction
 
 LAST_STRETCH = 0.1  # of the distinct times
-FEWEST_TIMES = 20
+FEWEST_TIMES, FEWEST_ROWS = 10, 20
 
 
 class Backtest(NamedTuple):
@@ -29,7 +30,7 @@ def backtest(fit: Fit) -> Backtest | None:
     X, y, trusted = fit.X[fit.places], fit.y[fit.places], ~fit.discounted
     times = X[:, fit.timeline.column]
     levels = np.unique(times[trusted])
-    if len(levels) < FEWEST_TIMES:
+    if len(levels) < FEWEST_TIMES or len(y) < FEWEST_ROWS:
         return None
     is_past = times < levels[-round(LAST_STRETCH * len(levels))]
     earlier = fitting.refit(fit, fit.places[is_past], fit.settings)
@@ -37,10 +38,9 @@ def backtest(fit: Fit) -> Backtest | None:
     periods = [
         p for j, p in earlier.seasons if j == fit.timeline.column and 2 * p < np.ptp(times[past])
     ]
-    season = max(periods, default=0.0)
+    season = _common_season(periods)
     # Each combination of categories is a series of its own, if it has a past.
-    labels = X[:, ~is_number(fit.input_of)]
-    series, naive = np.unique(labels, axis=0, return_inverse=True)[1].ravel(), np.empty((2, len(y)))
+    series, naive = fit.series, np.empty((2, len(y)))
     order = np.argsort(series, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(series[order])) + 1):
         known, new = rows[past[rows]], rows[later[rows]]
@@ -53,6 +53,13 @@ def backtest(fit: Fit) -> Backtest | None:
         Prediction.gaussian(*naive[:, later]),
         season,
     )
+
+
+def _common_season(periods: list[float]) -> float:
+    """The longest, in whole cycles of the next if that hardly moves it: 52 weeks for a year."""
+    *shorter, longest = sorted(periods) or [0.0]
+    whole = round(longest / shorter[-1]) * shorter[-1] if shorter else longest
+    return whole if math.isclose(whole, longest, rel_tol=0.01) else longest
 
 
 def _naive(times: Array, y: Array, new: Array, season: float) -> tuple[Array, Array]:

@@ -136,8 +136,12 @@ def _history(axes: Any, assessment: Assessment, column: int) -> None:
     """Each row against time, with its prediction from the others."""
     fit = assessment.fit
     times = fit.X[fit.places, column]
-    rows = np.argsort(times, kind="stable")[:: len(times) // _MOST_POINTS + 1]
-    _band(axes, assessment, column, times[rows], fit.leave_one_out.take(rows))
+    series = fit.series if len(np.unique(times)) < len(times) else np.zeros(len(times), np.intp)
+    rows = np.lexsort([times, series])[:: len(times) // _MOST_POINTS + 1]
+    # A NaN breaks the line between series that stand side by side.
+    starts = np.flatnonzero(np.diff(series[rows])) + 1
+    x, rows = np.insert(times[rows], starts, np.nan), np.insert(rows, starts, 0)
+    _band(axes, assessment, column, x, fit.leave_one_out.take(rows))
 
 
 def _band(axes: Any, assessment: Assessment, column: int, x: Array, curve: Prediction) -> None:
