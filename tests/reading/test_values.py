@@ -134,7 +134,7 @@ def test_two_digit_years_start_in_1969(read):
 
 
 @pytest.mark.parametrize(
-    "code", ["1.2.10", "10-11-12", "1999-3", "May", "T1000", "today", "3 4 2024"]
+    "code", ["1.2.10", "1/2000", "10-11-12", "1999-3", "May", "T1000", "today", "3 4 2024"]
 )
 def test_codes_are_no_dates(code):
     assert not is_date(code)
