@@ -75,14 +75,16 @@ class Tuning:
     @property
     def noise_sd(self) -> float:
         """In y's units."""
-        return self.units.target.spread * math.exp(self.theta[-1])
+        ln_sigma = self.fitted.leader.problem.covariance.at(self.theta).ln_sigma
+        return self.units.target.spread * math.exp(ln_sigma)
 
     @property
     def theta(self) -> Array:
         if self.latest is None:
             return self._fitted_theta
         ln_sigma = math.log(self.latest.noise_sd / self.units.target.spread)
-        return np.append(self._fitted_theta[:-1], ln_sigma)
+        covariance = self.fitted.leader.problem.covariance
+        return covariance.join(covariance.at(self._fitted_theta).kernel_theta, ln_sigma)
 
     @property
     def _fitted_theta(self) -> Array:
