@@ -153,10 +153,10 @@ def kind_of(table: Table, column: int) -> str:
 def _are_compact_dates(table: Table, cells: NDArray[Any]) -> bool:
     """20240131 and 202401 are also numbers, so it takes a whole column of such dates to tell."""
     texts = (as_text(cell) for cell in cells if not table.is_gap(cell))
-    are_days = (
+    are_dates = (
         bool(re.fullmatch(r"(19|20)\d{4}(\d\d)?", text)) and is_date(text) for text in texts
     )
-    return next(are_days, False) and all(are_days)
+    return next(are_dates, False) and all(are_dates)
 
 
 def is_identifier(column: Column, rows: int) -> bool:
